@@ -1,0 +1,26 @@
+"""The `matscout` command. Its modules import numerical libraries only inside their commands."""
+
+import io
+import sys
+from importlib import import_module
+
+from matscout.cli.app import app, progress
+from matscout.errors import MatscoutError
+
+# In the order in which `--help` lists them.
+for _module in ("demo", "mapping", "discover", "campaign", "report", "serve", "stand", "study"):
+    import_module(f"matscout.cli.{_module}")
+
+
+def main() -> None:
+    # Redirected output on Windows has a code page without Ω or subscripts.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        app(prog_name="matscout")
+    except MatscoutError as error:
+        progress(str(error))
+        sys.exit(2)
+    except OSError as error:
+        progress(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(2)

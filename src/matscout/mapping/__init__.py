@@ -1,0 +1,1 @@
+"""Mapping a library from a few of its areas."""

@@ -1,0 +1,33 @@
+"""Correlation as a function of squared distance, measured in length scales."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from matscout.models.arrays import Floats
+
+Kernel: TypeAlias = Literal["matern12", "matern32", "matern52", "se", "rq"]
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """Between rows: (..., i, inputs) and (..., j, inputs) give (..., i, j)."""
+    squares: Floats = (-2 * a) @ np.swapaxes(b, -1, -2)
+    squares += np.einsum("...i,...i->...", a, a)[..., :, None]
+    squares += np.einsum("...i,...i->...", b, b)[..., None, :]
+    return np.abs(squares, out=squares)
+
+
+def correlation(kernel: Kernel, squares: Floats, alpha: float = 1.0) -> Floats:
+    """`alpha` shapes the rational quadratic ("rq"); "se" is the squared exponential."""
+    if kernel == "se":
+        return np.exp(-0.5 * squares)
+    if kernel == "rq":
+        return np.exp(-alpha * np.log1p(squares / (2 * alpha)))
+    if kernel == "matern12":
+        return np.exp(-np.sqrt(squares))
+    r = np.sqrt((3 if kernel == "matern32" else 5) * squares)
+    polynomial = 1 + r if kernel == "matern32" else 1 + r * (1 + r / 3)
+    result: Floats = polynomial * np.exp(-r)
+    return result

@@ -1,0 +1,1 @@
+"""The campaign file, and what both kinds of campaign do with it."""
