@@ -1,0 +1,90 @@
+"""One self-contained HTML file from facts, charts, tables and text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from matscout.errors import MatscoutError
+from matscout.version import __version__
+from matscout.views.theme import CONFIG, number
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Text:
+    title: str
+    body: str  # a blank line starts a new paragraph
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    frame: pd.DataFrame
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    figure: go.Figure
+    caption: str = ""
+    wide: bool = False
+
+
+Block = Fact | Text | Table | Chart
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return number(value)
+    return "–" if value is None or value is pd.NA else str(value)
+
+
+def check_page_name(path: str | Path) -> Path:
+    """Refuse any name but a page's, so that a slip cannot replace a campaign or its data."""
+    path = Path(path)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise MatscoutError(f"{path}: a report is an HTML file. Give it a name that ends in .html.")
+    return path
+
+
+def write_page(
+    path: str | Path, title: str, blocks: Iterable[Block], *, subtitle: str = "", banner: str = ""
+) -> Path:
+    """Write a page that loads nothing from anywhere. All strings are shown as text."""
+    path = check_page_name(path)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("matscout.views", "."), autoescape=True, trim_blocks=True
+    )
+    environment.filters["cell"] = _cell
+    environment.tests["numeric"] = pd.api.types.is_numeric_dtype
+    page = environment.get_template("page.html").render(
+        title=title,
+        subtitle=subtitle,
+        banner=banner,
+        sections=[(kind.__name__, list(run)) for kind, run in groupby(blocks, type)],
+        config=CONFIG,
+        plotly=get_plotlyjs(),
+        version=__version__,
+        today=date.today().isoformat(),
+    )
+    path.write_text(page, encoding="utf-8")
+    return path
