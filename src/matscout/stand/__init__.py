@@ -1,0 +1,1 @@
+"""Run a map on an instrument."""
