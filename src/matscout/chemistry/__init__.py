@@ -1,0 +1,1 @@
+"""Formulas, solid solutions, their descriptors, and spaces of candidate compositions."""

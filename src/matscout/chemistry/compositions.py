@@ -1,0 +1,217 @@
+"""Many compositions as arrays, and how they divide into a host and what is mixed into it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from matscout.chemistry.formula import (
+    IDENTITY_OFFSET,
+    IDENTITY_PARTS,
+    identity_of,
+    parse_formula,
+    read_members,
+)
+from matscout.chemistry.members import Member
+from matscout.chemistry.periodic import ANIONS
+from matscout.errors import MatscoutError
+from matscout.models.arrays import Floats, Integers, Mask
+
+TRACE = 1e-9  # below this, an amount is what floating-point subtraction left behind
+
+
+@dataclass(frozen=True, eq=False)
+class Compositions:
+    """Arrays are rows x elements, per formula unit. Sites are zero where a row is not ABX3."""
+
+    elements: tuple[str, ...]
+    amounts: Floats
+    a_site: Floats
+    b_site: Floats
+    host: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.amounts)
+
+    @property
+    def fractions(self) -> Floats:
+        """Atomic fractions."""
+        fractions: Floats = self.amounts / self.amounts.sum(axis=1, keepdims=True)
+        return fractions
+
+    @property
+    def cations(self) -> Mask:
+        return np.array([symbol not in ANIONS for symbol in self.elements], bool)
+
+    def take(self, rows: Integers | Mask | slice | Sequence[int]) -> Compositions:
+        return Compositions(
+            self.elements, self.amounts[rows], self.a_site[rows], self.b_site[rows], self.host
+        )
+
+    def over(self, elements: Sequence[str]) -> Compositions:
+        """The same rows with a column for each of `elements`, which must include their own."""
+        if tuple(elements) == self.elements:
+            return self
+        wide = np.zeros((3, len(self), len(elements)))
+        columns = [elements.index(symbol) for symbol in self.elements]
+        wide[:, :, columns] = self.amounts, self.a_site, self.b_site
+        return Compositions(tuple(elements), wide[0], wide[1], wide[2], self.host)
+
+    def identities(self) -> list[str]:
+        """For each row, what `parse_formula(text).identity` gives."""
+        parts = (self.fractions * IDENTITY_PARTS + IDENTITY_OFFSET).astype(np.int64)
+        patterns, pattern_of = distinct_rows(parts > 0)
+        identities = np.empty(len(self), object)
+        for number, present in enumerate(patterns):
+            rows = np.flatnonzero(pattern_of == number)
+            symbols = np.array(self.elements)[present].tolist()
+            identities[rows] = [
+                identity_of(zip(symbols, row, strict=True))
+                for row in parts[np.ix_(rows, present)].tolist()
+            ]
+        return list(identities)
+
+
+def distinct_rows(mask: Mask) -> tuple[Mask, Integers]:
+    """The distinct rows of a mask, and which of them each row is."""
+    packed = np.ascontiguousarray(np.packbits(mask, axis=1))
+    codes = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    return mask[first], inverse
+
+
+def join(first: Compositions, second: Compositions) -> Compositions:
+    elements = tuple(sorted({*first.elements, *second.elements}))
+    top, bottom = first.over(elements), second.over(elements)
+    return Compositions(
+        elements,
+        np.vstack([top.amounts, bottom.amounts]),
+        np.vstack([top.a_site, bottom.a_site]),
+        np.vstack([top.b_site, bottom.b_site]),
+        first.host,
+    )
+
+
+def read_formulas(texts: Iterable[Any], labels: Sequence[Any] | None = None) -> Compositions:
+    """Parse a column of formulas. Each distinct end member is read once."""
+    members: dict[Member, int] = {}
+    starts, numbers, shares = [0], [], []
+    for row, text in enumerate(texts):
+        try:
+            mixture = read_members(text)
+        except MatscoutError as error:
+            label = row + 1 if labels is None else labels[row]
+            raise MatscoutError(f"Row {label}: {error}") from None
+        for share, member in mixture:
+            numbers.append(members.setdefault(member, len(members)))
+            shares.append(share)
+        starts.append(len(numbers))
+    mixed = mix(
+        of_members(list(members)), np.array(starts), np.array(numbers, int), np.array(shares)
+    )
+    uses = Counter[str]()
+    texts_of: dict[str, str] = {}
+    mixtures = np.repeat(np.diff(starts) > 1, np.diff(starts))
+    counts = np.bincount(np.array(numbers, int)[mixtures], minlength=len(members))
+    weights = np.bincount(numbers, shares, minlength=len(members)) / (len(starts) + 1)
+    for member, count, weight in zip(members, counts, weights, strict=True):
+        if count:
+            identity = " ".join(f"{e}{n:.6f}" for e, n in sorted(member.amounts.items()))
+            # In a single binary both members are in every row, and the larger share decides.
+            uses[texts_of.setdefault(identity, member.text)] += count + weight
+    common = [text for text, count in uses.most_common(1) if count >= len(mixed) / 2]
+    return replace(mixed, host=common[0] if common else _commonest_perovskite(mixed))
+
+
+def of_members(members: Sequence[Member]) -> Compositions:
+    """One row for each compound."""
+    elements = tuple(sorted({symbol for member in members for symbol in member.amounts}))
+    column = {symbol: number for number, symbol in enumerate(elements)}
+    table = np.zeros((3, len(members), len(elements)))
+    for row, member in enumerate(members):
+        for layer, amounts in enumerate((member.amounts, member.a_site, member.b_site)):
+            for symbol, amount in amounts.items():
+                table[layer, row, column[symbol]] = amount
+    return Compositions(elements, table[0], table[1], table[2])
+
+
+def mix(members: Compositions, starts: Integers, numbers: Integers, shares: Floats) -> Compositions:
+    """Row i holds the members `numbers[starts[i]:starts[i + 1]]` in the corresponding shares."""
+    arrays = np.zeros((3, len(starts) - 1, len(members.elements)))
+    counts = np.diff(starts)
+    for position in range(counts.max(initial=0)):
+        rows = slice(None) if counts.min() > position else np.flatnonzero(counts > position)
+        terms = starts[:-1][rows] + position
+        for mixed, pure in zip(
+            arrays, (members.amounts, members.a_site, members.b_site), strict=True
+        ):
+            mixed[rows] += shares[terms, None] * pure[numbers[terms]]
+    # A perovskite with a little of an oxide added keeps its sites; a composite has none.
+    arrays[1:, arrays[1].sum(axis=1) < 0.8] = 0
+    return Compositions(members.elements, arrays[0], arrays[1], arrays[2])
+
+
+def _commonest_perovskite(table: Compositions) -> str | None:
+    """The host of doped perovskites that are each written as one compound."""
+    if not len(table):
+        return None
+    anions = table.amounts * ~table.cations
+    a, b, x = (int(site.sum(axis=0).argmax()) for site in (table.a_site, table.b_site, anions))
+    holds_it = (table.a_site[:, a] > 0) & (table.b_site[:, b] > 0)
+    if holds_it.mean() < 0.8:
+        return None
+    return f"{table.elements[a]}{table.elements[b]}{table.elements[x]}3"
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Each row as (1 - x) host + x guest."""
+
+    host: str | None
+    x: Floats
+    guest: Compositions
+
+    def systems(self) -> NDArray[np.str_]:
+        """The guest's cations, such as "Bi-Co-Fe"."""
+        patterns, pattern_of = distinct_rows((self.guest.amounts > TRACE) & self.guest.cations)
+        symbols = np.array(self.guest.elements)
+        return np.array(["-".join(symbols[present]) for present in patterns], str)[pattern_of]
+
+
+def split(table: Compositions, host: str | None = None) -> Solution:
+    """Take as much of the host out of each row as it holds; what is left is the guest.
+
+    Only the composition counts, so every spelling gives the same answer. The guest has columns for
+    the host's elements too.
+    """
+    host = host or table.host
+    if host is None:
+        return Solution(None, np.ones(len(table)), table)
+    elements = tuple(sorted({*table.elements, *parse_formula(host).amounts}))
+    table, pure = table.over(elements), read_formulas([host]).over(elements)
+    # Cations decide, so that oxygen vacancies do not count as a guest.
+    held = pure.amounts[0] > 0
+    deciding = held & table.cations if (held & table.cations).any() else held
+    share = np.clip((table.amounts[:, deciding] / pure.amounts[0, deciding]).min(axis=1), 0, 1)
+    only_host = share > 1 - 1e-7
+    x = np.where(only_host, 0.0, 1 - share)
+
+    def remainder(whole: Floats, of_host: Floats) -> Floats:
+        left = whole - share[:, None] * of_host
+        left[left < TRACE] = 0
+        left /= np.where(only_host, 1, x)[:, None]
+        left[only_host] = of_host
+        return left
+
+    guest = Compositions(
+        elements,
+        remainder(table.amounts, pure.amounts),
+        remainder(table.a_site, pure.a_site),
+        remainder(table.b_site, pure.b_site),
+    )
+    return Solution(host, x, guest)

@@ -1,0 +1,161 @@
+"""One compound, such as Bi(Mg1/2Ti1/2)O3: its amounts, and its sites if it is a perovskite."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+from math import prod
+
+from matscout.chemistry.periodic import A_SITE_ORDER, ABBREVIATIONS, ANIONS, CHARGES, SYMBOLS
+from matscout.errors import MatscoutError
+
+NUMBER = r"(?:[0-9]+/[0-9]+|[0-9]+\.[0-9]+|\.[0-9]+|[0-9]+)"
+_TOKEN = re.compile(rf"([A-Z][a-z]*|\))({NUMBER})?|(.)")
+_ADDUCT = re.compile(rf"({NUMBER})?(.*)")
+
+MAX_AMOUNT = 1e6
+# Three fractions rounded to three decimals can miss their sum by this much.
+ROUNDING = 0.0016
+# Ceramics are made with some vacancies or excess, and keep their sites all the same.
+NONSTOICHIOMETRY = 0.15
+_MAX_CHARGE_STATES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """Amounts per formula unit. A perovskite's unit is ABX3; other compounds have no sites."""
+
+    text: str
+    amounts: dict[str, float]
+    a_site: dict[str, float]
+    b_site: dict[str, float]
+
+
+def read_number(text: str) -> float:
+    """A decimal or a ratio. From three decimals on, 0.333 and 0.667 are thirds."""
+    if "/" in text:
+        top, bottom = map(float, text.split("/"))
+        if not bottom:
+            raise MatscoutError(f"{text} divides by zero. Correct the fraction.")
+        return top / bottom
+    value = float(text)
+    decimals = len(text.partition(".")[2].rstrip("0"))
+    return _nearest_sixth(value, 10.0**-decimals) if decimals >= 3 else value
+
+
+def _nearest_sixth(value: float, within: float) -> float:
+    sixths = round(value * 6)
+    return sixths / 6 if sixths % 3 and abs(value - sixths / 6) < 0.7 * within else value
+
+
+def adding_up(parts: list[float], total: float) -> list[float] | None:
+    """The parts rescaled to the total, if rounding is all that they miss it by."""
+    for reading in (parts, [_nearest_sixth(part, 0.01) for part in parts]):
+        if abs(sum(reading) - total) <= ROUNDING * total:
+            return [part * total / sum(reading) for part in reading]
+    return None
+
+
+def is_neutral(amounts: dict[str, float]) -> bool:
+    """Whether the charges cancel in some of the elements' common states."""
+    states = [(ANIONS[e],) if e in ANIONS else CHARGES.get(e, ()) for e in amounts]
+    return prod(map(len, states)) <= _MAX_CHARGE_STATES and any(
+        abs(sum(q * amount for q, amount in zip(charges, amounts.values(), strict=True))) < 1e-6
+        for charges in product(*states)
+    )
+
+
+@lru_cache(maxsize=20_000)
+def parse_member(text: str) -> Member:
+    """Read a compound whose spelling has been tidied already."""
+    text = ABBREVIATIONS.get(text, text)
+    amounts: dict[str, float] = {}
+    for part in text.split("·"):
+        count, compound = _ADDUCT.findall(part)[0]
+        if not compound:
+            raise MatscoutError("a compound is missing beside a number or a sign. Add it.")
+        for symbol, amount in _read_amounts(compound):
+            if amount := amount * read_number(count) if count else amount:
+                amounts[symbol] = amounts.get(symbol, 0.0) + amount
+    if not 1 / MAX_AMOUNT <= sum(amounts.values()) <= MAX_AMOUNT:
+        raise MatscoutError(f"its amounts must add up to more than 0 and under {MAX_AMOUNT:,.0f}.")
+    return _with_sites(text, _balanced(amounts))
+
+
+def _read_amounts(text: str) -> list[tuple[str, float]]:
+    groups: list[list[tuple[str, float]]] = [[]]
+    for name, number, other in _TOKEN.findall(text):
+        if number[:1] == "0" and number[1:2].isdigit():
+            raise MatscoutError(f"{name}{number} has a zero where the letter O may be meant.")
+        amount = read_number(number) if number else 1.0
+        if name in SYMBOLS:
+            groups[-1].append((name, amount))
+        elif other == "(":
+            groups.append([])
+        elif name == ")" and len(groups) > 1 and groups[-1]:
+            inner = _shared_site(groups.pop())
+            groups[-1] += [(symbol, share * amount) for symbol, share in inner]
+        else:
+            raise MatscoutError(_complaint(name or other, text))
+    if len(groups) > 1:
+        raise MatscoutError(_complaint(")", text))
+    return groups[0]
+
+
+def _complaint(found: str, text: str) -> str:
+    if found == ")":
+        return "its brackets are empty or do not pair up. Correct them."
+    if found == ",":
+        return "a list such as (Ba,Sr) gives no amounts. Write them, as in (Ba0.7Sr0.3)."
+    if found in "xyz" or (found[-1] in "xyz" and found[:-1] in SYMBOLS):
+        return f"{found[-1]} has no value. Write the number in its place."
+    if text.isalpha() and text.isupper():
+        return f"{text} is neither a formula nor a known abbreviation. Write the formula out."
+    if found.isalpha():
+        return f"{found} is not an element. Check its spelling and its capitals."
+    return f"{found!r} does not belong there. Write it like 0.2Bi(Fe0.5Co0.5)O3-0.8PbTiO3."
+
+
+def _shared_site(group: list[tuple[str, float]]) -> list[tuple[str, float]]:
+    """Fractions in brackets share a site, so they must fill it."""
+    symbols, shares = [symbol for symbol, _ in group], [share for _, share in group]
+    if len(group) < 2 or max(shares) >= 1:
+        return group
+    filled = adding_up(shares, max(1, round(sum(shares))))
+    if filled is None:
+        raise MatscoutError(
+            f"the fractions of {', '.join(symbols)} add up to {sum(shares):.4g}, not 1. Correct "
+            "them, or leave out the brackets if the vacancy or excess is meant."
+        )
+    return list(zip(symbols, filled, strict=True))
+
+
+def _balanced(amounts: dict[str, float]) -> dict[str, float]:
+    """Read 0.67 and 0.33 as thirds where only that makes the charges cancel."""
+    exact = {symbol: _nearest_sixth(amount, 0.01) for symbol, amount in amounts.items()}
+    return exact if exact != amounts and is_neutral(exact) and not is_neutral(amounts) else amounts
+
+
+def _with_sites(text: str, amounts: dict[str, float]) -> Member:
+    """Fill the A site with the largest cations, whatever order they were written in."""
+    plain = Member(text, amounts, {}, {})
+    # A double perovskite holds two units, and Ba0.2Ti0.2O0.6 a fifth of one.
+    units = sum(amount for symbol, amount in amounts.items() if symbol in ANIONS) / 3
+    if not units:
+        return plain
+    scale = round(units) if abs(units - round(units)) < NONSTOICHIOMETRY * round(units) else units
+    unit = {symbol: amount / scale for symbol, amount in amounts.items()}
+    cations = {symbol: amount for symbol, amount in unit.items() if symbol not in ANIONS}
+    a_site: dict[str, float] = {}
+    for symbol in filter(cations.__contains__, A_SITE_ORDER):
+        filled = sum(a_site.values())
+        if abs(filled + cations[symbol] - 1) <= abs(filled - 1) + 1e-9 or filled < 0.9:
+            a_site[symbol] = cations[symbol]
+    b_site = {symbol: amount for symbol, amount in cations.items() if symbol not in a_site}
+    anions = sum(unit.values()) - sum(cations.values())
+    fills = (sum(a_site.values()), sum(b_site.values()), anions / 3)
+    if any(abs(fill - 1) > NONSTOICHIOMETRY for fill in fills) or {"C", "H"} & b_site.keys():
+        return plain
+    return Member(text, unit, a_site, b_site)
