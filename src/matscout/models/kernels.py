@@ -31,3 +31,17 @@ def correlation(kernel: Kernel, squares: Floats, alpha: float = 1.0) -> Floats:
     polynomial = 1 + r if kernel == "matern32" else 1 + r * (1 + r / 3)
     result: Floats = polynomial * np.exp(-r)
     return result
+
+
+def slope(kernel: Kernel, squares: Floats, alpha: float = 1.0) -> Floats:
+    """The derivative of `correlation` by the squared distance, for the kernels that have one."""
+    if kernel == "se":
+        return -0.5 * np.exp(-0.5 * squares)
+    if kernel == "rq":
+        return -0.5 * np.exp(-(alpha + 1) * np.log1p(squares / (2 * alpha)))
+    if kernel == "matern32":
+        return -1.5 * np.exp(-np.sqrt(3 * squares))
+    if kernel == "matern52":
+        r = np.sqrt(5 * squares)
+        return -5 / 6 * (1 + r) * np.exp(-r)
+    raise ValueError(f"{kernel} has no derivative at zero distance")

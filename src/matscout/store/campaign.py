@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar, Concatenate, ParamSpec, Self, TypeVar
@@ -83,10 +83,18 @@ class Campaign:
         self.entries()
         return len(self._entries)
 
+    def is_current(self) -> bool:
+        """False once the file is gone, or replaced by another campaign or by an older copy."""
+        try:
+            self.entries()
+        except MatscoutError:
+            return False
+        return True
+
     @locked
     def entries(self) -> list[Entry]:
         """The entries that stand, oldest first, with those that other programs have added."""
-        if fresh := self._store.entries_after(len(self._entries)):
+        if fresh := self._store.entries_after(self._entries[-1] if self._entries else None):
             self._entries += fresh
             withdrawn = {entry.data["entry"] for entry in fresh if entry.action == RETRACT}
             self._live = [
@@ -125,7 +133,9 @@ class Campaign:
 
     def resolve(self, key: object) -> Key:
         """The table's own label for a key, which may be a number typed as text."""
-        index = self._store.table.index
+        return self._label(self._store.table.index, key)
+
+    def _label(self, index: pd.Index, key: object) -> Key:
         spellings = [key, str(key).strip()]
         with suppress(ValueError):
             spellings.append(float(str(key)))
@@ -140,12 +150,13 @@ class Campaign:
         )
 
     @contextmanager
-    def batch(self) -> Iterator[list[Entry]]:
+    def batch(self, exclusive: bool = False) -> Iterator[list[Entry]]:
         """Commit everything told inside the block at its end, or nothing if it raises.
 
-        Afterwards the list holds the entries that were new.
+        Afterwards the list holds the entries that were new. An `exclusive` block holds off other
+        programs throughout, so that two of them cannot reserve the same key.
         """
-        with self._lock:
+        with self._lock, self._store.exclusive() if exclusive else nullcontext():
             added: list[Entry] = []
             if self._batch is not None:
                 yield added
@@ -153,7 +164,10 @@ class Campaign:
             self._batch = []
             try:
                 yield added
-                added += self._store.append(self._batch)
+                if self._batch:
+                    with self._store.exclusive():
+                        self.entries()  # refuses a file that is no longer this campaign's
+                        added += self._store.append(self._batch)
             finally:
                 self._batch = None
 
@@ -165,7 +179,8 @@ class Campaign:
         if self._batch is not None:
             self._batch.append(entry)
             return None
-        added = self._store.append([entry])
+        with self.batch() as added:
+            self.record(entry)
         return added[0].number if added else None
 
     @locked

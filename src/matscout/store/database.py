@@ -58,6 +58,7 @@ class Store:
 
     def __init__(self, path: str | Path | None) -> None:
         self.path = None if path is None else Path(path).absolute()
+        self._open: sqlite3.Connection | None = None
         self._memory = None if self.path else sqlite3.connect(":memory:", check_same_thread=False)
 
     def __del__(self) -> None:
@@ -66,7 +67,12 @@ class Store:
 
     @classmethod
     def create(
-        cls, path: str | Path | None, kind: str, settings: dict[str, Any], table: pd.DataFrame
+        cls,
+        path: str | Path | None,
+        kind: str,
+        settings: dict[str, Any],
+        table: pd.DataFrame,
+        entries: Sequence[Entry] = (),
     ) -> Store:
         store = cls(path)
         row = (kind, now(), __version__, encode(settings), encode_table(table))
@@ -77,6 +83,7 @@ class Store:
                 for statement in _SCHEMA:
                     database.execute(statement)
                 database.execute("INSERT INTO campaign VALUES (?, ?, ?, ?, ?)", row)
+                store.append(entries)
         except BaseException:
             if store.path:
                 store.path.unlink()
@@ -112,7 +119,7 @@ class Store:
         with self._transaction(write=True) as database:
             for entry in entries:
                 cursor = database.execute(
-                    "INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT (token) DO NOTHING",
+                    "INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                     (
                         entry.time,
                         entry.action,
@@ -126,8 +133,27 @@ class Store:
                     added.append(replace(entry, number=cursor.lastrowid))
         return added
 
-    def entries_after(self, number: int) -> list[Entry]:
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Keep other programs from writing, so that what is read inside stays the latest."""
+        with self._transaction(write=True):
+            yield
+
+    def still_holds(self, last: Entry | None) -> bool:
+        """Whether the file is the one that was read, and not another campaign or an older copy."""
         with self._transaction() as database:
+            if last is None:
+                query, expected = "SELECT created FROM campaign WHERE ? = 0", self.created
+            else:
+                query, expected = "SELECT time FROM log WHERE number = ?", last.time
+            found = database.execute(query, (last.number if last else 0,)).fetchone()
+        return bool(found == (expected,))
+
+    def entries_after(self, last: Entry | None) -> list[Entry]:
+        number = last.number if last else 0
+        with self._transaction() as database:
+            if self.path and not self.still_holds(last):
+                raise MatscoutError(f"{self.path} was replaced by another file. Open it again.")
             rows = database.execute("SELECT * FROM log WHERE number > ? ORDER BY number", (number,))
             with self._decoding():
                 return [
@@ -162,14 +188,20 @@ class Store:
 
     @contextmanager
     def _transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
+        if self._open:
+            yield self._open
+            return
         try:
             with self._connection() as database, database:
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                self._open = database
                 yield database
         except sqlite3.DatabaseError as error:
             primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             cause = _CAUSES.get(primary_code, f"could not be used ({error})")
             raise MatscoutError(f"{self.path} {cause}.") from error
+        finally:
+            self._open = None
 
 
 def _claim(path: Path) -> None:

@@ -1,0 +1,102 @@
+"""From the raw readings of one area to its value: which touchdowns count, and how sure it is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import Any
+
+import numpy as np
+
+from matscout.errors import MatscoutError
+from matscout.mapping.settings import MAX_READINGS
+
+OVERFLOW = 1e37  # SCPI meters report an overflow as 9.9e37
+GROSS_RATIO = 10  # repeats that differ this many times over cannot both be right
+STRAY_SIGMAS = 12  # wide, because three repeats estimate their own scatter poorly
+STRAY_SHARE = 0.05  # sound touchdowns are known to differ by up to 2%
+
+
+@dataclass(frozen=True)
+class Pooled:
+    value: float  # NaN where no reading was usable
+    variance: float  # of `value`; 0 where the readings cannot tell
+    good: list[bool]  # for each touchdown
+    over_range: bool  # nothing usable, and the meter overflowed
+    clean: bool = True  # no reading was left out
+    disputed: bool = False  # the readings differ so much that only the rest of the map can decide
+
+
+def as_touchdowns(readings: Any) -> list[list[float]]:
+    """A number, one touchdown's readings, or touchdowns x readings, as lists of floats."""
+    try:
+        rows = list(readings) if np.iterable(readings) and not isinstance(readings, str) else None
+        nested = rows and any(np.ndim(row) for row in rows)
+        touchdowns = [np.array(row, float, ndmin=1) for row in (rows if rows and nested else [readings])]
+    except (TypeError, ValueError, OverflowError):
+        touchdowns = []
+    if not touchdowns or any(row.ndim != 1 or not row.size for row in touchdowns):
+        raise MatscoutError(
+            f"A result is a number, a list of readings or touchdowns x readings, "
+            f"not {str(readings)[:60]!r}."
+        )
+    if sum(row.size for row in touchdowns) > MAX_READINGS:
+        raise MatscoutError(f"One result holds at most {MAX_READINGS:,} readings.")
+    return [row.tolist() for row in touchdowns]
+
+
+def pool(
+    touchdowns: Sequence[Sequence[float]], typical: float | None = None, spread: float = 0.0
+) -> Pooled:
+    """Average the touchdowns that agree. `typical` and `spread` describe the rest of the map.
+
+    Readings within a touchdown share its error, so only touchdowns count as repeats.
+    """
+    means, clean, disputed = [], True, False
+    for touchdown in touchdowns:
+        usable = [float(reading) for reading in touchdown if abs(reading) < OVERFLOW]
+        kept = _agreeing(usable, typical, spread)
+        means.append(fmean(kept) if kept else math.nan)
+        clean &= len(kept) == len(touchdown)
+        disputed |= _gross(usable)
+    usable = [mean for mean in means if not math.isnan(mean)]
+    kept = _agreeing(usable, typical, spread)
+    good = [mean in kept for mean in means]
+    if not kept:
+        overflowed = any(abs(reading) >= OVERFLOW for row in touchdowns for reading in row)
+        return Pooled(math.nan, 0.0, good, overflowed, clean=False)
+    variance = float(np.var(kept, ddof=1)) / len(kept) if len(kept) > 1 else 0.0
+    return Pooled(fmean(kept), variance, good, False, clean and all(good), disputed or _gross(usable))
+
+
+def _gross(values: list[float]) -> bool:
+    return len(values) > 1 and max(map(abs, values)) > GROSS_RATIO * min(map(abs, values))
+
+
+def _agreeing(values: list[float], typical: float | None, spread: float) -> list[float]:
+    # Near zero a large ratio means nothing, so the difference has to matter to the map as well.
+    if _gross(values) and max(values) - min(values) > spread:
+        # A vote would let two shorts outvote one sound touchdown, so plausibility decides.
+        anchor = min(values, key=lambda value: _strangeness(value, typical))
+        reach = max((GROSS_RATIO - 1) * abs(anchor), spread)
+        values = [
+            value
+            for value in values
+            if abs(value - anchor) <= spread
+            or (abs(value) * GROSS_RATIO >= abs(anchor) and abs(value - anchor) <= reach)
+        ]
+    if len(values) < 3:
+        return values
+    middle = median(values)
+    scatter = 1.4826 * median(abs(value - middle) for value in values)
+    reach = max(STRAY_SIGMAS * scatter, STRAY_SHARE * abs(middle))
+    return [value for value in values if abs(value - middle) <= reach]
+
+
+def _strangeness(value: float, typical: float | None) -> float:
+    if not typical:
+        return abs(value)  # shorted pins read huge
+    decades = abs(math.log10(abs(value / typical))) if value else math.inf
+    return decades + (value * typical < 0)

@@ -1,0 +1,132 @@
+"""Run a campaign against a finished scan, to see what it would have saved and how well."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from matscout.errors import MatscoutError
+from matscout.mapping.campaign import MapCampaign
+from matscout.mapping.layout import Layout
+from matscout.mapping.readings import as_touchdowns
+from matscout.mapping.status import MapStatus
+from matscout.mapping.survey import take_survey
+from matscout.mapping.tally import EXCLUDE, Tally
+from matscout.store.campaign import RESULT
+from matscout.store.entries import Entry
+
+# The clock of the published stand, fitted to the timestamps of its recordings.
+READING_SECONDS, TOUCHDOWN_SECONDS = 0.187, 0.42
+MOVE_SECONDS, SECONDS_PER_MM = 0.23, 0.025
+_FULL_PROTOCOL_SECONDS = 3 * (TOUCHDOWN_SECONDS + 10 * READING_SECONDS)
+
+
+@dataclass(frozen=True)
+class Replay:
+    campaign: MapCampaign
+    truth: pd.Series[float]  # for curves, each one's mean
+    r2: float
+    seconds: float | None  # on the published stand, at 3 x 10 readings an area
+    full_seconds: float | None
+    scan: dict[Any, list[list[float]]] = field(repr=False)
+
+    @cached_property
+    def true_r2_by_step(self) -> pd.Series[float]:
+        """By the number of areas measured."""
+        settings = replace(self.campaign.settings, budget=None)
+        again = MapCampaign(self.campaign.areas, **asdict(settings))
+        truth, by_step = _full_scan(self.campaign, self.scan), {}
+        for entry in self.campaign.entries():
+            again.record(entry)
+            if entry.action == RESULT:
+                by_step[len(by_step) + 1] = true_r2(again, truth)
+        return pd.Series(by_step, name="r2", dtype=float).rename_axis("measured")
+
+    def with_method(self, method: str) -> Replay:
+        """The same scan, replayed by another method."""
+        options = asdict(replace(self.campaign.settings, method=method))
+        excluded = [e.key for e in self.campaign.entries() if e.action == EXCLUDE]
+        return replay(self.campaign.areas, self.scan, exclude=excluded, **options)
+
+    def summary(self) -> dict[str, Any]:
+        status = self.campaign.status()
+        timed = self.seconds is not None and self.full_seconds
+        spent = (self.seconds or 0) / (self.full_seconds or 1)
+        return asdict(status) | {
+            "r2": self.r2,
+            "seconds": self.seconds,
+            "full_seconds": self.full_seconds,
+            "time_saved": 1 - (spent if timed else status.measured / len(self.truth.dropna())),
+        }
+
+
+def replay(
+    areas: pd.DataFrame,
+    results: Mapping[Any, Any] | pd.Series[Any] | pd.DataFrame,
+    *,
+    on_step: Callable[[MapStatus], object] | None = None,
+    **options: Any,
+) -> Replay:
+    """`results` maps keys to what `tell` takes, or is areas x channels. The campaign sees only
+    the areas that it asks for. Areas that the scan lacks are excluded: nothing could check them.
+    """
+    if isinstance(results, pd.DataFrame):
+        options["channels"] = results.columns
+        results = dict(zip(results.index, results.to_numpy(float), strict=True))
+    scan = {key: as_touchdowns(result) for key, result in results.items()}
+    scan = {key: rows for key, rows in scan.items() if not all(np.isnan(r).all() for r in rows)}
+    if not areas.index.isin(list(scan)).any():
+        raise MatscoutError("None of the areas has a result in this scan, so nothing can be replayed.")
+    campaign = MapCampaign(areas, **options)
+    campaign.exclude(areas.index[~areas.index.isin(list(scan))], "not in the scan")
+    visited = []
+    while not campaign.status().done:
+        visited.append(campaign.ask().index[0])
+        campaign.tell(visited[-1], scan[visited[-1]])
+        if on_step:
+            on_step(campaign.status())
+    truth = _full_scan(campaign, scan)
+    timed = {"x", "y"} <= set(areas.columns) and campaign.settings.channels is None
+    return Replay(
+        campaign,
+        truth.mean(axis=1).rename("value"),
+        true_r2(campaign, truth),
+        stand_seconds(areas.loc[visited]) if timed else None,
+        stand_seconds(areas[areas.index.isin(list(scan))]) if timed else None,
+        scan,
+    )
+
+
+def true_r2(campaign: MapCampaign, truth: pd.Series[float] | pd.DataFrame) -> float:
+    """R² of the campaign's map against a full scan, on its scale, where both have a value."""
+    curves = campaign.settings.channels is not None
+    predicted = campaign.predict_spectra() if curves else campaign.predict()[["value"]]
+    real, guess = pd.DataFrame(truth).reindex(predicted.index).to_numpy(float), predicted.to_numpy()
+    if campaign.status().scale == "log":
+        real, guess = np.log(np.where(real > 0, real, np.nan)), np.log(guess)
+    both = (np.isfinite(real) & np.isfinite(guess)).all(1)
+    if not both.any() or not np.ptp(real[both], axis=0).any():
+        return math.nan
+    real, guess = real[both], guess[both]
+    return float(1 - ((real - guess) ** 2).sum() / ((real - real.mean(0)) ** 2).sum())
+
+
+def stand_seconds(route: pd.DataFrame) -> float:
+    """What the published stand takes to measure these areas, in this order."""
+    travel = np.hypot(*np.diff(route[["x", "y"]].to_numpy(), axis=0).T).sum()
+    return float(len(route) * (_FULL_PROTOCOL_SECONDS + MOVE_SECONDS) + SECONDS_PER_MM * travel)
+
+
+def _full_scan(campaign: MapCampaign, scan: dict[Any, list[list[float]]]) -> pd.DataFrame:
+    """The scan's values without its shorts and overflows, judged as a campaign would judge them."""
+    areas, settings = campaign.areas, campaign.settings
+    tally = Tally(areas.index, settings.channels is not None)
+    tally.add([Entry(RESULT, key, {"readings": scan[key]}) for key in areas.index if key in scan])
+    survey = take_survey(tally, Layout(areas, settings.substrate, 0), campaign.status().scale)
+    return pd.DataFrame(survey.results, areas.index[survey.rows]).reindex(areas.index)

@@ -1,0 +1,162 @@
+"""What is known about a library: the results to trust, and the areas that need a second look."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from matscout.mapping.layout import Layout
+from matscout.mapping.readings import Pooled, pool
+from matscout.mapping.scales import LONE_GAP, choose_scale
+from matscout.mapping.tally import Tally, Visit
+from matscout.models.arrays import Floats, Integers, Mask
+
+BAD, BAD_TOUCHDOWN, OUTLIER = "bad", "bad touchdown", "outlier"
+SKIPPED, EXCLUDED, OUT_OF_RANGE = "skipped", "excluded", "out of range"
+
+NEIGHBOURS = 4
+SAFE_RATIO = 2.5  # an area counts as in range when it is this much nearer to one that is
+FINEST_OUTLINE = 0.1  # of the library's radius
+
+
+@dataclass
+class Survey:
+    visits: dict[int, Visit]
+    visited: Integers  # rows that gave readings, in order
+    counted: Mask  # areas that the map, and any claim about it, covers
+    untried: Mask  # areas that may still be asked for
+    flags: dict[int, str]
+    scale: str = "linear"
+    rows: Integers = field(default_factory=lambda: np.zeros(0, int))  # trusted, in order
+    results: Floats = field(default_factory=lambda: np.zeros((0, 1)))  # (rows, channels)
+    values: Floats = field(default_factory=lambda: np.zeros((0, 1)))  # the same, on the scale
+    variances: Floats = field(default_factory=lambda: np.zeros(0))  # (rows,), on the scale
+    out_of_range: Integers = field(default_factory=lambda: np.zeros(0, int))
+    to_check: list[int] = field(default_factory=list)  # no claim is made before these are measured
+
+    @property
+    def open(self) -> Mask:
+        return self.counted & self.untried
+
+    @property
+    def unknown(self) -> Mask:
+        """Areas whose value is a prediction."""
+        unknown = self.counted.copy()
+        unknown[self.rows] = False
+        return unknown
+
+
+def take_survey(tally: Tally, layout: Layout, scale: str, first: int | None = None) -> Survey:
+    """From all of the tally, or from the `first` areas that gave readings."""
+    told = {row: visit for row, visit in tally.visits.items() if row not in tally.excluded}
+    blank = {
+        row for row, v in told.items() if not any(v.pooled.good) and not v.pooled.over_range
+    }
+    visits = dict(islice(((row, v) for row, v in told.items() if row not in blank), first))
+    flags = dict.fromkeys((tally.skipped | blank) - visits.keys(), SKIPPED)
+    flags |= dict.fromkeys(tally.excluded, EXCLUDED)
+    counted, untried = np.ones((2, layout.size), bool)
+    counted[list(tally.excluded)] = False
+    untried[[*flags, *visits]] = False
+    survey = Survey(visits, np.array(list(visits), int), counted, untried, flags)
+
+    pooled = _settle_disputes(visits)
+    flags |= {row: BAD_TOUCHDOWN for row, result in pooled.items() if not result.clean}
+    over = [row for row, result in pooled.items() if result.over_range]
+    sound = {row: result for row, result in pooled.items() if not result.over_range}
+    if over:
+        _mark_out_of_range(survey, layout, over, list(sound))
+    for row in _unconfirmed_extremes(survey, layout, sound):
+        flags[row] = BAD
+        del sound[row]
+    _put_on_scale(survey, sound, scale)
+    return survey
+
+
+def _settle_disputes(visits: dict[int, Visit]) -> dict[int, Pooled]:
+    pooled = {row: visit.pooled for row, visit in visits.items()}
+    if disputed := [row for row, result in pooled.items() if result.disputed]:
+        calm = [r.value for r in pooled.values() if not r.disputed and not r.over_range]
+        if calm:
+            typical = sorted(calm, key=abs)[(len(calm) - 1) // 2]
+            spread = 3 * float(np.quantile(np.abs(np.array(calm) - typical), 0.5, method="lower"))
+            pooled |= {row: pool(visits[row].touchdowns, typical, spread) for row in disputed}
+    return pooled
+
+
+def _look_around(survey: Survey, layout: Layout, row: int, alike: set[int]) -> bool | None:
+    """Whether a neighbour shares this area's oddity; None, with a request, while unknown."""
+    usable = survey.untried.copy()
+    usable[survey.visited] = True
+    nearest = layout.neighbours(row, np.flatnonzero(usable), NEIGHBOURS).tolist()
+    if alike.intersection(nearest):
+        return True
+    waiting = [neighbour for neighbour in nearest if survey.untried[neighbour]]
+    if waiting and alike.intersection(layout.neighbours(row, survey.visited, 1).tolist()):
+        return True
+    survey.to_check += waiting
+    return None if waiting else False
+
+
+def _mark_out_of_range(survey: Survey, layout: Layout, over: list[int], sound: list[int]) -> None:
+    verdicts = {row: _look_around(survey, layout, row, set(over)) for row in over}
+    masked = np.zeros(layout.size, bool)
+    if region := [row for row, shared in verdicts.items() if shared]:
+        to_over = layout.distance_to(np.array(region))
+        to_sound = layout.distance_to(np.array(sound)) if sound else np.full(layout.size, np.inf)
+        masked = to_over < SAFE_RATIO * to_sound
+        masked[survey.visited] = False
+        # Trace the outline: the widest gap between the two kinds of area comes first.
+        gaps = np.minimum(to_over, to_sound).round(9)
+        doubtful = masked & survey.untried & ((to_sound < SAFE_RATIO * to_over) | (gaps > 0.5))
+        wide = np.flatnonzero(doubtful & (gaps > max(1.5 * layout.pitch, FINEST_OUTLINE)))
+        if len(wide):
+            survey.to_check.append(int(wide[gaps[wide].argmax()]))
+    for row, shared in verdicts.items():
+        masked[row] = shared is not False
+        survey.flags[row] = BAD
+    survey.out_of_range = np.flatnonzero(masked & survey.counted)
+    survey.flags |= dict.fromkeys(survey.out_of_range.tolist(), OUT_OF_RANGE)
+    survey.counted &= ~masked
+
+
+def _unconfirmed_extremes(survey: Survey, layout: Layout, sound: dict[int, Pooled]) -> list[int]:
+    """Areas a hundred times beyond the rest, as shorted pins read, that no neighbour bears out."""
+    rows, values = np.array(list(sound), int), np.array([r.value for r in sound.values()])
+    sizes = np.sort(np.abs(values))
+    upper = sizes[len(sizes) // 2 :]
+    jumps = np.flatnonzero((upper[1:] > LONE_GAP * upper[:-1]) & (upper[:-1] > 0))
+    if not len(jumps):
+        return []
+    extreme = np.abs(values) > upper[jumps[0]]
+    return [
+        int(row)
+        for row, value in zip(rows[extreme], values[extreme], strict=True)
+        if not _look_around(survey, layout, row, set(rows[extreme & (values * value > 0)].tolist()))
+    ]
+
+
+def _put_on_scale(survey: Survey, sound: dict[int, Pooled], scale: str) -> None:
+    if not sound:
+        survey.scale = "log" if scale == "log" else "linear"
+        return
+    visits = [survey.visits[row] for row in sound]
+    curves = [visit.curve for visit in visits if visit.curve is not None]
+    results = np.array(curves) if curves else np.array([[r.value] for r in sound.values()])
+    variances = np.array(
+        [v.stated_variance or r.variance for v, r in zip(visits, sound.values(), strict=True)]
+    )
+    rows = np.array(list(sound), int)
+    if scale == "auto":
+        # A pattern's peaks tower over its background in any library; that is no reason for logs.
+        spans = not curves or (results > 0).all()
+        scale = choose_scale(results.mean(1)) if spans else "linear"
+    survey.scale, values = scale, results
+    if scale == "log":
+        positive = (results > 0).all(1)
+        survey.flags |= dict.fromkeys(rows[~positive].tolist(), BAD)
+        rows, results = rows[positive], results[positive]
+        values, variances = np.log(results), variances[positive] / results.mean(1) ** 2
+    survey.rows, survey.results, survey.values, survey.variances = rows, results, values, variances

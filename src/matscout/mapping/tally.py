@@ -1,0 +1,76 @@
+"""The log, gathered by area."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from matscout.mapping.readings import OVERFLOW, Pooled, pool
+from matscout.models.arrays import Floats
+from matscout.store.campaign import RESULT
+from matscout.store.entries import Entry
+
+SKIP, EXCLUDE = "skip", "exclude"
+
+
+@dataclass
+class Visit:
+    """Everything that was told about one area."""
+
+    touchdowns: list[list[float]] = field(default_factory=list)
+    stated_variances: list[float] = field(default_factory=list)
+    pooled: Pooled = field(default_factory=lambda: pool([]))
+    curve: Floats | None = None
+
+    def add(self, entry: Entry, curves: bool) -> None:
+        self.touchdowns += entry.data["readings"]
+        if entry.data.get("variance") is not None:
+            self.stated_variances.append(entry.data["variance"])
+        if curves:
+            self._pool_curves()
+        else:
+            self.pooled = pool(self.touchdowns)
+
+    @property
+    def stated_variance(self) -> float:
+        """Of the mean of the results that came with a variance."""
+        return sum(self.stated_variances) / max(len(self.stated_variances), 1) ** 2
+
+    def raw_moments(self) -> tuple[float, float]:
+        """Mean and variance of all readings, shorts included, as the paper takes them."""
+        readings = [reading for row in self.touchdowns for reading in row if abs(reading) < OVERFLOW]
+        return float(np.mean(readings)), self.stated_variance or float(np.var(readings))
+
+    def _pool_curves(self) -> None:
+        repeats = np.array(self.touchdowns)
+        usable = np.abs(repeats) < OVERFLOW
+        if not usable.any():
+            self.pooled = pool(self.touchdowns)
+            return
+        means = pd.DataFrame(np.where(usable, repeats, math.nan)).mean()
+        self.curve = means.interpolate(limit_direction="both").to_numpy()
+        good = usable.any(1).tolist()
+        self.pooled = Pooled(float(self.curve.mean()), 0.0, good, False, bool(usable.all()))
+
+
+class Tally:
+    def __init__(self, keys: pd.Index, curves: bool) -> None:
+        self._keys, self._curves = keys, curves
+        self.entries: list[Entry] = []
+        self.visits: dict[int, Visit] = {}  # by row, in the order first told
+        self.skipped: set[int] = set()
+        self.excluded: set[int] = set()
+
+    def add(self, entries: list[Entry]) -> None:
+        self.entries += entries
+        for entry in entries:
+            if entry.action in (RESULT, SKIP, EXCLUDE):
+                row = self._keys.get_loc(entry.key)
+                assert isinstance(row, int)
+                if entry.action == RESULT:
+                    self.visits.setdefault(row, Visit()).add(entry, self._curves)
+                else:
+                    (self.skipped if entry.action == SKIP else self.excluded).add(row)
