@@ -1,1 +1,7 @@
 """Figures and reports. Each figure is written once, for notebooks, the report and the page."""
+
+from matscout.views.catalogue import choices, panels, plot
+from matscout.views.panel import Panel
+from matscout.views.saving import save
+
+__all__ = ["Panel", "choices", "panels", "plot", "save"]

@@ -54,7 +54,7 @@ def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return number(value)
+        return number(value, 4)
     return "–" if value is None or value is pd.NA else str(value)
 
 

@@ -14,6 +14,7 @@ INK, MUTED, GRID, FAINT = "#1c2733", "#5c6b7a", "#e6eaee", "#b9c2cb"
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 CATEGORIES = [BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#f0e442", "#444444"]
 METHOD_COLOURS = {"auto": BLUE, "paper": ORANGE, "random": MUTED}
+METHOD_NAMES = {"auto": "Matscout", "paper": "Published method", "random": "Random"}
 BAND = "rgba(0,114,178,0.16)"
 
 # Perceptually uniform scales, one per kind of quantity, so that none is taken for another.
@@ -109,3 +110,11 @@ def dot(
 ) -> dict[str, Any]:
     """A marker with an edge, which keeps it visible on any background."""
     return {"color": colour, "size": size, "symbol": symbol, "line": {"color": edge, "width": 1}}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,0 +1,71 @@
+"""The figures of either kind of campaign, by name."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
+
+import plotly.graph_objects as go
+
+from matscout.errors import MatscoutError
+from matscout.store.campaign import Campaign
+from matscout.views import map_panels
+from matscout.views.map_view import MapView
+from matscout.views.overview import overview
+from matscout.views.panel import Panel
+
+if TYPE_CHECKING:
+    from matscout.mapping.campaign import MapCampaign
+
+View = MapView
+
+
+def view_of(campaign: Campaign, replay: Any = None) -> View:
+    if not isinstance(campaign, Campaign):
+        raise MatscoutError(f"Figures are drawn from a campaign, not a {type(campaign).__name__}.")
+    return MapView(cast("MapCampaign", campaign), replay)
+
+
+def is_simulated(view: View) -> bool:
+    return bool(view.campaign.settings.metadata.get("simulated"))
+
+
+def panels_of(view: View, area: object = None, pair: str | None = None) -> list[Panel]:
+    found = map_panels.map_panels(view, area)
+    return [replace(panel, simulated=is_simulated(view)) for panel in found]
+
+
+def panels(
+    campaign: Campaign, *, replay: Any = None, area: object = None, pair: str | None = None
+) -> list[Panel]:
+    """The figures that apply to the campaign as it stands, the most important first."""
+    return panels_of(view_of(campaign, replay), area, pair)
+
+
+def choices(campaign: Campaign) -> dict[str, list[Any]]:
+    """What `area` or `pair` can be for this campaign, where a figure depends on it."""
+    view = view_of(campaign)
+    return {"area": view.campaign.areas.index.tolist()} if view.has_curves else {}
+
+
+def plot(
+    campaign: Campaign,
+    name: str | None = None,
+    *,
+    replay: Any = None,
+    area: object = None,
+    pair: str | None = None,
+) -> go.Figure:
+    """One figure by its name, or without a name an overview of the main ones.
+
+    `replay` adds the figures that need the truth. `area` chooses whose curve is shown, and `pair`
+    the cations of the x-y plane.
+    """
+    found = {p.name: p for p in panels(campaign, replay=replay, area=area, pair=pair)}
+    if name is None:
+        return overview([found[name] for name in map_panels.OVERVIEW if name in found][:4])
+    if name not in found:
+        raise MatscoutError(
+            f"This campaign has no figure {name!r} now. It has: {', '.join(found)}."
+        )
+    return found[name].figure()

@@ -1,0 +1,217 @@
+"""The library as a picture: its values, how sure they are, and how they follow composition."""
+
+from __future__ import annotations
+
+import numpy as np
+import numpy.typing as npt
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from matscout.models.arrays import Floats
+from matscout.views.map_view import MapView
+from matscout.views.marks import MAX_POINTS, add_note, hover, thin
+from matscout.views.planes import Plane, Rows, column_title, triangle
+from matscout.views.quantity import Quantity, span
+from matscout.views.theme import (
+    BLUE,
+    DOUBT_SCALE,
+    ERROR_SCALE,
+    FAINT,
+    GRID,
+    INK,
+    ORANGE,
+    RED,
+    VALUE_SCALE,
+    dot,
+    new_figure,
+    text,
+)
+
+Remarks = npt.NDArray[np.str_] | None  # a further line of hover text per area
+
+MAX_NUMBERED = 99  # two digits fit in a marker
+MAX_ELEMENTS = 6
+OUT_OF_RANGE_GREY = "#8b949e"
+FLAG_SYMBOLS = {
+    "bad touchdown": "triangle-up",
+    "outlier": "diamond",
+    "bad": "x",
+    "skipped": "hourglass",
+}
+
+
+def where(condition: npt.ArrayLike) -> Rows:
+    return np.flatnonzero(np.asarray(condition))
+
+
+def describe(view: MapView, rows: Rows, remarks: Remarks = None) -> dict[str, object]:
+    """Hover text for some areas, which always says whether the value was measured."""
+    areas, cards = view.prediction.iloc[rows], []
+    extra = [""] * len(rows) if remarks is None else remarks[rows]
+    for key, area, truth, remark in zip(
+        areas.index, areas.to_dict("records"), view.truth.iloc[rows], extra, strict=True
+    ):
+        if np.isnan(area["value"]):
+            value = ""
+        elif area["measured"] and area["flag"] != "bad":
+            value = f"measured {view.quantity.amount(area['value'])}"
+        else:
+            value = (
+                f"predicted {view.quantity.interval(area['value'], area['lower'], area['upper'])}"
+            )
+        order = "" if np.isnan(area["order"]) else f", measurement {area['order']:.0f}"
+        scan = "" if np.isnan(truth) else f"full scan {view.quantity.amount(truth)}"
+        cards.append((f"Area {key}{order}", value, scan, area["flag"], remark))
+    return hover(areas.index, cards)
+
+
+def painted(view: MapView, plane: Plane, values: Floats, remarks: Remarks = None) -> go.Figure:
+    """Areas in the colours of `values`, over grey ones for those that have none."""
+    figure = plane.figure()
+    flags, blank = view.prediction["flag"].to_numpy(), np.isnan(values)
+    for flag, colour, mask in (
+        ("", GRID, blank),
+        ("excluded", GRID, blank & (flags == "excluded")),
+        ("out of range", OUT_OF_RANGE_GREY, blank & (flags == "out of range")),
+    ):
+        if mask.any():
+            figure.add_trace(plane.paint(np.where(mask, 0.0, np.nan), colour))
+            if flag:
+                add_key(figure, plane, f"{flag} ({mask.sum():,})", colour)
+    if not blank.all():
+        figure.add_trace(plane.paint(values))
+    unseen = {"opacity": 0, "size": plane.spacing}
+    rows = plane.shown
+    cards = describe(view, rows, remarks)
+    figure.add_trace(plane.points(rows, marker=unseen, showlegend=False, **cards))
+    return figure.update_layout(showlegend=True, legend={"itemclick": False})
+
+
+def add_key(figure: go.Figure, plane: Plane, name: str, colour: str) -> None:
+    """A legend entry for painted areas, which have none of their own."""
+    swatch = {"symbol": "square", "size": 12, "color": colour}
+    key = plane.points(where([True]), marker=swatch, name=name, hoverinfo="skip")
+    figure.add_trace(key.update({"a" if "a" in key else "x": [None]}))
+
+
+def add_measured(figure: go.Figure, view: MapView, plane: Plane) -> None:
+    rows = where(view.prediction["measured"])
+    size = 4 if len(rows) > 300 else 7
+    marker = dot("white", size, edge=INK)
+    figure.add_trace(plane.points(rows, marker=marker, name="measured", hoverinfo="skip"))
+
+
+def _add_order(figure: go.Figure, view: MapView, plane: Plane) -> None:
+    """Measured areas as numbered discs in their own colour."""
+    rows = where(~view.unmeasured & view.prediction["value"].notna())
+    if not 0 < len(rows) <= MAX_NUMBERED:
+        add_measured(figure, view, plane)
+        return
+    areas = view.prediction.iloc[rows]
+    values = view.quantity.scaled(areas["value"])
+    bright = values > np.dot(view.value_span, [0.4, 0.6])
+    ink = np.where(bright, INK, "white").tolist()
+    ring = {"size": 16, "color": values, "coloraxis": "coloraxis"}
+    figure.add_trace(
+        plane.points(
+            rows,
+            mode="markers+text",
+            marker=ring | {"line": {"color": ink, "width": 1.3}},
+            text=[f"{order:.0f}" for order in areas["order"]],
+            textfont={"size": 9, "color": ink, "weight": "bold"},
+            showlegend=False,
+            hoverinfo="skip",
+        )
+    )
+    add_key(figure, plane, "measured, in order", "white")
+    figure.data[-1].marker = dot("white", 12, edge=INK)
+
+
+def _add_flags(figure: go.Figure, view: MapView, plane: Plane) -> None:
+    index = view.prediction.index
+    marks = [
+        (flag, where(view.prediction["flag"] == flag), symbol, RED)
+        for flag, symbol in FLAG_SYMBOLS.items()
+    ]
+    marks.append(("pending", where(index.isin(view.campaign.pending())), "square", ORANGE))
+    if view.campaign.settings.goal != "map":
+        marks.append(("best", where(index == view.status.best_area), "star", RED))
+    for name, rows, symbol, colour in marks:
+        if len(rows):
+            # Beside the disc of a measured area, which leaves its number readable.
+            beside = np.where(view.prediction["measured"].iloc[rows], 11, 0)
+            marker = dot(colour, 15 if name == "best" else 10, symbol) | {"standoff": beside}
+            figure.add_trace(plane.points(rows, marker=marker, name=name, hoverinfo="skip"))
+
+
+def _values(view: MapView, plane: Plane, values: npt.ArrayLike) -> go.Figure:
+    figure = painted(view, plane, view.quantity.scaled(values))
+    return figure.update_layout(coloraxis=view.quantity.colours(VALUE_SCALE, view.value_span))
+
+
+def prediction(view: MapView, plane: Plane | None = None) -> go.Figure:
+    plane = plane or view.plane
+    figure = _values(view, plane, view.prediction["value"])
+    _add_order(figure, view, plane)
+    _add_flags(figure, view, plane)
+    if view.prediction["value"].isna().all():
+        add_note(figure, "No value yet")
+    return figure
+
+
+def uncertainty(view: MapView) -> go.Figure:
+    quantity, areas = view.quantity, view.prediction
+    half = (quantity.scaled(areas["upper"]) - quantity.scaled(areas["lower"])) / 2
+    if quantity.log:
+        half, doubt = 10**half, Quantity("95% interval", "× or ÷")
+    else:
+        doubt = Quantity("95% interval", f"± {quantity.unit}".strip())
+    half = np.where(view.unmeasured, half, np.nan)
+    figure = painted(view, view.plane, half)
+    add_measured(figure, view, view.plane)
+    return figure.update_layout(coloraxis=doubt.colours(DOUBT_SCALE, span(half)))
+
+
+def truth(view: MapView) -> go.Figure:
+    return _values(view, view.plane, view.truth)
+
+
+def error(view: MapView) -> go.Figure:
+    quantity = view.quantity
+    errors = quantity.scaled(view.prediction["value"]) - quantity.scaled(view.truth)
+    known = np.abs(errors[np.isfinite(errors)])
+    reach = float(np.percentile(known, 99) or known.max()) if known.any() else 1.0
+    if quantity.log:
+        shown = Quantity("Map ÷ full scan", log=True)
+    else:
+        shown = Quantity("Map − full scan", quantity.unit)
+    figure = painted(view, view.plane, errors)
+    add_measured(figure, view, view.plane)
+    return figure.update_layout(coloraxis=shown.colours(ERROR_SCALE, (-reach, reach)))
+
+
+def composition(view: MapView) -> go.Figure:
+    """A ternary diagram for three elements, and else the property against each column."""
+    if ternary := triangle(view.composition):
+        return prediction(view, ternary)
+    areas = view.prediction
+    strength = view.composition.rank().corrwith(areas["value"].rank()).abs().fillna(0)
+    chosen = set(strength.nlargest(MAX_ELEMENTS).index)
+    columns = [column for column in view.composition.columns if column in chosen]
+    measured = ~view.unmeasured
+    figure = make_subplots(
+        cols=len(columns), shared_yaxes=True, horizontal_spacing=0.02, figure=new_figure()
+    )
+    for place, column in enumerate(columns, start=1):
+        for name, mask, marker in (
+            ("predicted", ~measured, {"color": FAINT, "size": 5}),
+            ("measured", measured, dot(BLUE, 8)),
+        ):
+            x, y = view.composition[column].where(mask), areas["value"]
+            rows = thin(x, view.quantity.scaled(y), MAX_POINTS // len(columns))
+            points = go.Scatter(x=x.iloc[rows], y=y.iloc[rows], mode="markers", marker=marker)
+            points.update(name=name, legendgroup=name, showlegend=place == 1)
+            figure.add_trace(points.update(describe(view, rows)), row=1, col=place)
+        figure.update_xaxes(title_text=text(column_title(view.composition, column)), col=place)
+    figure.update_yaxes(type=view.quantity.axis()["type"])
+    return figure.update_layout(yaxis=view.quantity.axis())

@@ -1,0 +1,139 @@
+"""How a map came along: its accuracy, its predictions put to the test, and its best area."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+import plotly.graph_objects as go
+
+from matscout.models.arrays import Floats
+from matscout.views import marks
+from matscout.views.map_view import MapView
+from matscout.views.theme import (
+    BLUE,
+    GREEN,
+    INK,
+    METHOD_COLOURS,
+    METHOD_NAMES,
+    MUTED,
+    dot,
+    new_figure,
+)
+
+R2_TICKS = (0, 0.5, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999, 0.9999)
+
+
+def nines(r2: npt.ArrayLike) -> Floats:
+    """R² on a log scale of what is left unexplained, where 0.95 and 0.99 lie well apart."""
+    height: Floats = -np.log10(1 - np.clip(np.asarray(r2, dtype=float), R2_TICKS[0], R2_TICKS[-1]))
+    return height
+
+
+def _r2_figure(target: float | None) -> go.Figure:
+    figure = new_figure("Areas measured", "R² of the whole map")
+    figure.update_layout(
+        xaxis={"rangemode": "tozero"},
+        yaxis={
+            "tickvals": nines(R2_TICKS).tolist(),
+            "ticktext": [f"{tick:g}" for tick in R2_TICKS],
+            "rangemode": "tozero",
+        },
+        showlegend=True,
+    )
+    if target is not None:
+        _add_target(figure, float(nines(target)), f"target {target:g}")
+    return figure
+
+
+def _add_target(figure: go.Figure, level: float, label: str) -> None:
+    words = {"text": label, "textposition": "start", "font": {"color": GREEN, "size": 12}}
+    line = {"color": GREEN, "width": 1.5, "dash": "dash"}
+    figure.add_hline(level, line=line, label=words | {"yanchor": "bottom"})
+
+
+def _add_r2(figure: go.Figure, r2: pd.Series[float], name: str, **style: Any) -> None:
+    r2 = r2.dropna()
+    figure.add_scatter(
+        x=r2.index,
+        y=nines(r2),
+        name=name,
+        text=[f"{value:.4f}" for value in r2],
+        hovertemplate=f"{name}: %{{text}} after %{{x}} areas<extra></extra>",
+        **style,
+    )
+
+
+def _add_stop(figure: go.Figure, view: MapView) -> None:
+    stops = view.history.index[view.history["done"]]
+    if len(stops):
+        line = {"color": MUTED, "width": 1, "dash": "dot"}
+        words = {"text": f"stop at {stops[0]}", "textposition": "start", "xanchor": "right"}
+        words |= {"yanchor": "bottom", "textangle": 0, "font": {"color": MUTED, "size": 12}}
+        figure.add_vline(int(stops[0]), line=line, label=words)
+
+
+def accuracy(view: MapView) -> go.Figure:
+    settings = view.campaign.settings
+    claims = view.history.dropna(subset="expected_r2")
+    style = {"mode": "lines+markers", "line_color": BLUE, "marker_size": 5}
+    if settings.target_error is None:
+        figure = _r2_figure(settings.target_r2)
+        expected, least = claims["expected_r2"], claims["r2_lower"]
+        marks.add_band(figure, claims.index, nines(least), nines(expected), "")
+        _add_r2(figure, expected, "expected", **style)
+        _add_r2(figure, least, "90% sure of at least", mode="lines", line_color=BLUE, line_width=1)
+        if view.replay is not None:
+            truth = {"mode": "lines", "line": {"color": INK, "dash": "dot"}}
+            _add_r2(figure, view.replay.true_r2_by_step, "true", **truth)
+    else:
+        figure = new_figure("Areas measured", "Expected relative error (%)")
+        figure.add_scatter(
+            x=claims.index, y=100 * claims["expected_error"], name="expected", **style
+        )
+        figure.update_layout(xaxis_rangemode="tozero", yaxis_rangemode="tozero")
+        _add_target(figure, 100 * settings.target_error, f"target {100 * settings.target_error:g}%")
+    _add_stop(figure, view)
+    return figure if len(claims) else marks.add_note(figure, "Too few areas for an estimate")
+
+
+def comparison(view: MapView) -> go.Figure:
+    figure = _r2_figure(view.campaign.settings.target_r2)
+    for side in (view, view.rival):
+        assert side.replay is not None
+        method, r2 = side.status.method, side.replay.true_r2_by_step
+        name, colour = (
+            f"{METHOD_NAMES[method]}: {side.status.measured} areas",
+            METHOD_COLOURS[method],
+        )
+        _add_r2(figure, r2, name, mode="lines", line={"color": colour, "width": 2.5})
+        stop = {"mode": "markers", "marker": dot(colour, 12), "showlegend": False}
+        _add_r2(figure, r2.tail(1), "at its stop", **stop)
+    return figure
+
+
+def forecasts(view: MapView) -> pd.DataFrame:
+    """The measurements that were predicted beforehand."""
+    rows = view.history.dropna(subset=["value", "predicted"])
+    return rows.assign(label=[f"Area {key}" for key in rows["key"]])
+
+
+def parity(view: MapView) -> go.Figure:
+    return marks.parity(forecasts(view), view.quantity, "Predicted")
+
+
+def best(view: MapView) -> go.Figure:
+    rows, lowest = view.history, view.campaign.settings.goal == "min"
+    record = (rows["value"].cummin() if lowest else rows["value"].cummax()).ffill()
+    figure = marks.best_so_far(
+        rows.assign(label=[f"Area {key}" for key in rows["key"]], best=record),
+        view.quantity,
+        "Areas measured",
+    )
+    if view.truth.notna().any():
+        level = view.truth.min() if lowest else view.truth.max()
+        marks.add_level(figure, level, len(rows), "best of the full scan")
+    _add_stop(figure, view)
+    return figure

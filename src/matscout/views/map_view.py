@@ -1,0 +1,103 @@
+"""What the figures and words about a map share, each worked out at most once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from matscout.views.planes import Plane, plane_for
+from matscout.views.quantity import Quantity, span
+
+if TYPE_CHECKING:
+    from matscout.mapping.campaign import MapCampaign
+    from matscout.mapping.replay import Replay
+    from matscout.mapping.status import MapStatus
+
+MAX_RIVAL_LIBRARY = 5000
+
+
+@dataclass
+class MapView:
+    campaign: MapCampaign
+    replay: Replay | None = None
+
+    @cached_property
+    def status(self) -> MapStatus:
+        return self.campaign.status()
+
+    @cached_property
+    def prediction(self) -> pd.DataFrame:
+        return self.campaign.predict()
+
+    @cached_property
+    def history(self) -> pd.DataFrame:
+        return self.campaign.history()
+
+    @cached_property
+    def regions(self) -> pd.Series[int]:
+        return self.campaign.regions()
+
+    @cached_property
+    def unmeasured(self) -> pd.Series[bool]:
+        """Areas whose value is a prediction. That includes those whose measurement was bad."""
+        areas = self.prediction
+        return areas["value"].notna() & (~areas["measured"] | (areas["flag"] == "bad"))
+
+    @property
+    def has_results(self) -> bool:
+        return self.status.measured > 0
+
+    @property
+    def has_curves(self) -> bool:
+        return self.campaign.settings.channels is not None
+
+    @cached_property
+    def quantity(self) -> Quantity:
+        settings = self.campaign.settings
+        name = f"mean {settings.name}" if self.has_curves else settings.name
+        return Quantity(name, settings.unit, self.status.scale == "log")
+
+    @cached_property
+    def composition(self) -> pd.DataFrame:
+        """The numeric columns that vary, other than positions and the substrate's signal."""
+        areas = self.campaign.areas
+        positions = ["x", "y"] if {"x", "y"} <= set(areas.columns) else []
+        others = areas.drop(columns=[*positions, *self.campaign.settings.substrate])
+        numbers = others.select_dtypes("number").astype(float)
+        return numbers.loc[:, numbers.max() > numbers.min()]
+
+    @cached_property
+    def plane(self) -> Plane:
+        return plane_for(self.campaign.areas, self.composition)
+
+    @cached_property
+    def truth(self) -> pd.Series[float]:
+        """The full scan of a replay, in the order of the areas."""
+        known = pd.Series(dtype=float) if self.replay is None else self.replay.truth
+        return known.reindex(self.prediction.index).astype(float)
+
+    @cached_property
+    def value_span(self) -> tuple[float, float]:
+        """One range of colours for every map of the values. A lone bad area must not set it."""
+        truth = self.quantity.scaled(self.truth)
+        bulk = np.nanpercentile(truth, [1, 99]) if np.isfinite(truth).any() else []
+        return span(self.quantity.scaled(self.prediction["value"]), bulk)
+
+    @property
+    def has_rival(self) -> bool:
+        """Whether the other method can replay the same scan in a few seconds."""
+        plain = self.campaign.settings.goal == "map" and not self.has_curves
+        return self.replay is not None and plain and self.status.areas <= MAX_RIVAL_LIBRARY
+
+    @cached_property
+    def rival(self) -> MapView:
+        """The same replay by the other method."""
+        assert self.replay is not None
+        other = self.replay.with_method("paper" if self.status.method == "auto" else "auto")
+        rival = MapView(other.campaign, other)
+        rival.quantity, rival.value_span = self.quantity, self.value_span
+        return rival

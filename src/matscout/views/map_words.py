@@ -1,0 +1,217 @@
+"""A map's headline numbers, its tables and its methods paragraph."""
+
+from __future__ import annotations
+
+import math
+
+import pandas as pd
+
+from matscout.mapping import paper
+from matscout.version import __version__
+from matscout.views.map_progress import forecasts
+from matscout.views.map_view import MapView
+from matscout.views.page import Fact, Table
+from matscout.views.theme import counted, listed
+
+PAPER = "Thelen et al., Digital Discovery (2023), doi:10.1039/d3dd00125c"
+KERNELS = {
+    "matern52": "Matérn 5/2",
+    "matern32": "Matérn 3/2",
+    "se": "squared exponential",
+    "rq": "rational quadratic",
+}
+
+
+def r2_text(r2: float | None) -> str:
+    """Rounded down, so that 0.9496 never reads as a target of 0.95 met, nor 0.9996 as perfect."""
+    if r2 is None or not math.isfinite(r2):
+        return "–"
+    return f"{math.floor(round(r2 * 1000, 6)) / 1000:.3f}"
+
+
+def _target(view: MapView) -> str:
+    settings = view.campaign.settings
+    if settings.goal != "map":
+        return f"the {'highest' if settings.goal == 'max' else 'lowest'} {settings.name}"
+    if settings.target_error is not None:
+        return f"95% of the areas within {100 * settings.target_error:g}%"
+    return f"R² of {settings.target_r2:g}"
+
+
+def map_facts(view: MapView) -> list[Fact]:
+    status, settings = view.status, view.campaign.settings
+    state = "Target met" if status.target_met else "Stopped" if status.done else "In progress"
+    aim = "by the published rule" if status.method == "paper" else f"aim: {_target(view)}"
+    if status.done and not status.target_met and status.method == "auto":
+        aim = f"short of {_target(view)}"
+    facts = [
+        Fact("Status", state, aim),
+        Fact("Areas measured", f"{status.measured:,}", f"of {status.areas:,}"),
+    ]
+    if settings.goal != "map" and status.best_area is not None:
+        facts.append(
+            Fact("Best", view.quantity.amount(status.best_value), f"area {status.best_area}")
+        )
+    elif settings.target_error is not None and status.expected_error is not None:
+        facts.append(Fact("Expected error", f"{status.expected_error:.1%}", "for 95% of the areas"))
+    elif status.expected_r2 is not None:
+        note = f"90% sure of {r2_text(status.r2_lower)}"
+        note += ", on the log scale" if view.quantity.log else ""
+        facts.append(Fact("Expected R²", r2_text(status.expected_r2), note))
+    if view.replay is not None:
+        facts += _replay_facts(view)
+    if status.flagged:
+        facts.append(Fact("Flagged", f"{status.flagged:,}", "marked on the map"))
+    if status.out_of_range:
+        facts.append(Fact("Out of range", f"{status.out_of_range:,}", "left out of the accuracy"))
+    return facts
+
+
+def _replay_facts(view: MapView) -> list[Fact]:
+    assert view.replay is not None
+    summary, goal = view.replay.summary(), view.campaign.settings.goal
+    if goal == "map":
+        truth = Fact("True R²", r2_text(summary["r2"]), "against the full scan")
+    else:
+        best = view.truth.max() if goal == "max" else view.truth.min()
+        truth = Fact("True best", view.quantity.amount(best), "in the full scan")
+    note = "if every area takes as long"
+    if summary["seconds"] is not None:
+        minutes, full = summary["seconds"] / 60, summary["full_seconds"] / 60
+        note = f"{minutes:,.1f} of {full:,.1f} min at the published stand's pace"
+    return [truth, Fact("Time saved", f"{summary['time_saved']:.0%}", note)]
+
+
+def map_tables(view: MapView) -> list[Table]:
+    """The measurements, which are few by design. Predictions belong in an export."""
+    history, quantity = view.history, view.quantity
+    if history.empty:
+        return []
+    notes: dict[object, list[str]] = {}
+    for entry in view.campaign.entries():
+        if entry.note:
+            notes.setdefault(entry.key, []).append(entry.note)
+    keys, areas = history["key"].tolist(), view.campaign.areas
+    columns = {"Order": history.index.tolist(), "Area": [str(key) for key in keys]}
+    columns |= {f"{axis} (mm)": areas[axis].loc[keys].tolist() for axis in "xy" if axis in areas}
+    columns |= {
+        quantity.title("Measured"): history["value"].tolist(),
+        "Predicted beforehand": history["predicted"].tolist(),
+        "Flag": view.prediction["flag"].loc[keys].tolist(),
+        "Note": ["; ".join(dict.fromkeys(notes.get(key, []))) for key in keys],
+    }
+    caption = "Every area's value and interval are in the export: matscout export CAMPAIGN."
+    return [Table("Measurements", pd.DataFrame(columns), caption)]
+
+
+def map_methods(view: MapView) -> str:
+    status, settings = view.status, view.campaign.settings
+    what = f"A curve of {settings.name}" if view.has_curves else f"The {settings.name}"
+    verb = "was measured at" if view.replay is None else "was taken from an existing full scan for"
+    sentences = [
+        f"{what} {verb} {status.measured:,} of the library's {status.areas:,} areas, which were "
+        f"chosen by active learning with Matscout {__version__} (method {status.method}, seed "
+        f"{settings.seed}).",
+        _paper_model(view) if status.method == "paper" else _auto_model(view),
+        _handling(view),
+        _outcome(view),
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _inputs(view: MapView) -> str:
+    settings, columns = view.campaign.settings, view.campaign.areas.columns
+    inputs = ["position"] if columns.isin(["x", "y"]).any() else []
+    if names := [name for name in view.composition.columns if name not in ("x", "y")]:
+        inputs.append(f"composition ({', '.join(names)})")
+    if settings.substrate and (settings.use_substrate or settings.method == "auto"):
+        inputs.append(f"the substrate's signal ({', '.join(settings.substrate)})")
+    return listed(inputs)
+
+
+def _modelled(view: MapView) -> str:
+    values = "curves" if view.has_curves else "values"
+    return f"The logarithms of the {values}" if view.quantity.log else f"The {values}"
+
+
+def _auto_model(view: MapView) -> str:
+    if view.campaign.settings.goal == "map":
+        choice = "to lower the variance of the whole map most"
+    else:
+        choice = f"for its promise of {_target(view)}"
+    return (
+        f"{_modelled(view)} were modelled from {_inputs(view)} by an average of Gaussian processes "
+        "that differ in length scale, roughness, noise and the presence of a sharp boundary, each "
+        f"weighted by how well it explains the measurements. Areas were proposed {choice}."
+    )
+
+
+def _paper_model(view: MapView) -> str:
+    settings = view.campaign.settings
+    noise = "one fitted noise variance"
+    if settings.noise == "per-area":
+        noise = "each area's variance over its readings as noise (a fitted one without repeats)"
+    return (
+        f"The procedure follows {PAPER}. {_modelled(view)} were modelled from {_inputs(view)} by a "
+        f"Gaussian process with a {KERNELS[settings.kernel]} kernel, one length scale per input "
+        f"and {noise}, refitted by maximum marginal likelihood after every area. After "
+        f"{paper.STARTS} evenly spread areas, the one with the greatest predicted variance was "
+        f"proposed. The rule stops, after {paper.FORCED_ITERATIONS} iterations, once the mean "
+        f"predicted variance has stayed below its first value and has risen by less than "
+        f"{paper.CALM_RISE:.0%} of it for {paper.CALM_ITERATIONS} iterations in a row."
+    )
+
+
+def _handling(view: MapView) -> str:
+    """What was left out, which a reader of the paper has to be told."""
+    flags = view.prediction["flag"].value_counts()
+    dropped = "disagreeing or overflowing readings were left out"
+    if view.status.method == "paper":
+        dropped = "disagreeing or overflowing readings were left out of the reported value"
+    phrases = {
+        "bad touchdown": f"at {{}} {dropped}",
+        "outlier": "at {} the model treated the measurement as a local defect",
+        "bad": "at {} the measurement was rejected and a prediction is given instead",
+        "skipped": "{} could not be measured",
+        "excluded": "the map and its accuracy leave out {} as excluded",
+        "out of range": "the map and its accuracy leave out {} measured or inferred to be over range",
+    }
+    parts = [w.format(counted(flags[flag], "area")) for flag, w in phrases.items() if flag in flags]
+    sentence = "; ".join(parts)
+    return f"{sentence[0].upper()}{sentence[1:]}." if parts else ""
+
+
+def _outcome(view: MapView) -> str:
+    status, settings = view.status, view.campaign.settings
+    sentences = []
+    if not status.done:
+        sentences.append("The campaign had not reached its stop when this was written.")
+    elif not view.unmeasured.any():
+        sentences.append("No area was left to predict.")
+    elif status.method == "paper":
+        sentences.append("The published method makes no claim about the accuracy of the map.")
+    elif not status.target_met:
+        sentences.append(f"The campaign stopped without being sure of its target, {_target(view)}.")
+    elif settings.goal == "map":
+        sentences.append(f"The model was 90% sure of the target, {_target(view)}.")
+    else:
+        sentences.append("The model then held a clearly better area to be unlikely.")
+    if settings.goal != "map" and status.best_area is not None:
+        best = view.quantity.amount(status.best_value)
+        sentences.append(f"The best measured value is {best}, at area {status.best_area}.")
+    elif status.expected_r2 is not None and view.unmeasured.any():
+        sentences.append(
+            f"Its estimate of R² against a full scan is {r2_text(status.expected_r2)}, with a "
+            f"lower bound of {r2_text(status.r2_lower)} at 90% confidence; it cannot see a defect "
+            "that is confined to an unmeasured area."
+        )
+    if view.replay is not None and settings.goal == "map":
+        sentences.append(f"Against the full scan, the map has an R² of {r2_text(view.replay.r2)}.")
+    tested = forecasts(view)
+    if len(tested) >= 5 and not view.has_curves:
+        inside = tested["value"].between(tested["lower"], tested["upper"]).sum()
+        sentences.append(
+            f"Of {len(tested):,} measurements that were predicted beforehand, {inside:,} fell "
+            "within their 95% interval."
+        )
+    return " ".join(sentences)

@@ -1,0 +1,176 @@
+"""Where a library's areas lie in a figure: on the wafer, in a triangle, or by composition."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+import plotly.graph_objects as go
+
+from matscout.chemistry.elements import SYMBOLS
+from matscout.models.arrays import Floats
+from matscout.views.marks import MAX_POINTS, thin
+from matscout.views.theme import new_figure, text
+
+Rows = npt.NDArray[np.intp]
+PLOT_SIZE = 340  # pixels across a figure of the usual height, for sizing markers
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Two coordinates per area, NaN for an area that has no place."""
+
+    x: Floats
+    y: Floats
+    titles: tuple[str, ...]
+    true_to_scale: bool = False
+    note: str = ""
+
+    def figure(self) -> go.Figure:
+        figure = new_figure(*self.titles)
+        if self.true_to_scale:
+            frame = {"constrain": "domain", "showgrid": False}
+            figure.update_layout(xaxis=frame, yaxis=frame | {"scaleanchor": "x"})
+        return figure
+
+    def points(self, rows: Rows, **style: Any) -> Any:
+        return go.Scatter(x=self.x[rows], y=self.y[rows], **({"mode": "markers"} | style))
+
+    @cached_property
+    def shown(self) -> Rows:
+        return thin(self.x, self.y)
+
+    @cached_property
+    def spacing(self) -> float:
+        """About how many pixels lie between neighbouring areas."""
+        from scipy.spatial import KDTree
+
+        points = np.unique(np.column_stack([self.x, self.y])[self.shown], axis=0)
+        if len(points) < 2:
+            return 20.0
+        extent = np.ptp(points, axis=0)
+        points = points / (extent.max() if self.true_to_scale else np.where(extent, extent, 1))
+        distances = KDTree(points).query(points, 2)[0]
+        return float(np.clip(np.median(np.asarray(distances)[:, 1]) * PLOT_SIZE, 6, 20))
+
+    @cached_property
+    def _lattice(self) -> tuple[tuple[Floats, Rows], tuple[Floats, Rows]] | None:
+        """Each axis' lines and each area's line on it, if the areas tile the plane."""
+        if not self.true_to_scale or not np.isfinite(self.x + self.y).all():
+            return None
+        across, down = _lines(self.x), _lines(self.y)
+        if across is None or down is None:
+            return None
+        # A disc fills 79% of its square, and a staggered grid only half of its lines' crossings.
+        dense = len(self.x) > 0.55 * len(across[0]) * len(down[0])
+        distinct = not pd.Index(across[1] * len(down[0]) + down[1]).has_duplicates
+        return (across, down) if dense and distinct else None
+
+    @property
+    def thinned(self) -> bool:
+        return len(self.x) > MAX_POINTS and self._lattice is None
+
+    def paint(self, values: Floats, colour: str = "") -> Any:
+        """Areas coloured on the figure's colour axis, or in one colour. NaN is left blank."""
+        if self._lattice is None:
+            rows = self.shown[np.isfinite(values[self.shown])]
+            fill = (
+                {"color": colour} if colour else {"color": values[rows], "coloraxis": "coloraxis"}
+            )
+            marker = fill | {"size": self.spacing}
+            return self.points(rows, marker=marker, hoverinfo="skip", showlegend=False)
+        (x, columns), (y, lines) = self._lattice
+        tiles = np.full((len(y), len(x)), np.nan)
+        tiles[lines, columns] = values
+        plain = {"colorscale": [[0, colour], [1, colour]], "showscale": False}
+        scale = plain if colour else {"coloraxis": "coloraxis"}
+        return go.Heatmap(x=x, y=y, z=tiles, hoverinfo="skip", **scale)
+
+
+@dataclass(frozen=True)
+class Triangle(Plane):
+    """A ternary diagram, cut down to the part that the library covers."""
+
+    shares: Floats = field(default_factory=lambda: np.empty((0, 3)))  # areas x 3, in percent
+
+    def figure(self) -> go.Figure:
+        least = np.maximum(np.floor((np.nanmin(self.shares, axis=0) - 1) / 5) * 5, 0)
+        axes = {
+            axis: {"title_text": text(title), "min": start}
+            for axis, title, start in zip(
+                ("aaxis", "baxis", "caxis"), self.titles, least.tolist(), strict=True
+            )
+        }
+        ternary = axes | {"sum": 100, "domain": {"x": [0.02, 0.96], "y": [0, 0.9]}}
+        hidden = {"visible": False}
+        return new_figure().update_layout(ternary=ternary, xaxis=hidden, yaxis=hidden)
+
+    def points(self, rows: Rows, **style: Any) -> Any:
+        a, b, c = self.shares[rows].T
+        return go.Scatterternary(a=a, b=b, c=c, cliponaxis=False, **({"mode": "markers"} | style))
+
+
+def _lines(positions: Floats) -> tuple[Floats, Rows] | None:
+    """Evenly spaced lines that the positions lie on, allowing for a stage's jitter."""
+    values, which = np.unique(positions, return_inverse=True)
+    if len(values) < 2:
+        return None
+    gaps = np.diff(values)
+    line = np.concatenate([[0], np.cumsum(gaps > gaps.max() / 4)])
+    centres = np.linspace(
+        np.mean(values[line == 0]), np.mean(values[line == line[-1]]), line[-1] + 1
+    )
+    if np.abs(values - centres[line]).max() > 0.15 * (centres[1] - centres[0]):
+        return None
+    return centres, line[which]
+
+
+def share_unit(composition: pd.DataFrame) -> str:
+    """What the columns are counted in, where they are the amounts of elements."""
+    if composition.empty or not SYMBOLS.issuperset(composition.columns):
+        return ""
+    return "fraction" if composition.sum(axis=1).max() < 1.5 else "%"
+
+
+def column_title(composition: pd.DataFrame, column: str) -> str:
+    unit = share_unit(composition)
+    return f"{column} ({unit})" if unit else str(column)
+
+
+def triangle(composition: pd.DataFrame) -> Triangle | None:
+    """The ternary diagram, for three elements or any three parts of a whole."""
+    if composition.shape[1] != 3 or (composition < 0).any(axis=None):
+        return None
+    totals = composition.sum(axis=1, skipna=False)
+    totals = totals.where(totals > 0)
+    if totals.isna().all() or not (share_unit(composition) or totals.std() < 0.02 * totals.mean()):
+        return None
+    shares = 100 * composition.div(totals, axis=0).to_numpy(dtype=float)
+    top, _, right = shares.T
+    titles = tuple(f"{name} (%)" for name in composition.columns)
+    return Triangle(right + top / 2, top * np.sqrt(0.75), titles, shares=shares)
+
+
+def plane_for(areas: pd.DataFrame, composition: pd.DataFrame) -> Plane:
+    """The most telling plane: positions where there are any, and else the composition."""
+    if {"x", "y"} <= set(areas.columns):
+        x, y = areas[["x", "y"]].to_numpy(dtype=float).T
+        return Plane(x, y, ("x (mm)", "y (mm)"), true_to_scale=True)
+    if ternary := triangle(composition):
+        return ternary
+    values = composition.to_numpy(dtype=float)
+    titles = tuple(column_title(composition, column) for column in composition.columns)
+    if len(titles) == 2:
+        return Plane(values[:, 0], values[:, 1], titles)
+    if len(titles) < 2:
+        x = values[:, 0] if titles else np.arange(1.0, len(areas) + 1)
+        return Plane(x, np.zeros(len(areas)), (titles[0] if titles else "Row", ""))
+    standard = ((composition - composition.mean()) / composition.std()).fillna(0).to_numpy()
+    directions = np.linalg.eigh(standard.T @ standard)[1][:, ::-1]
+    x, y = (standard @ directions[:, :2]).T
+    note = "The areas have no positions, so they lie along the two directions of most variation."
+    return Plane(x, y, ("First principal component", "Second principal component"), note=note)

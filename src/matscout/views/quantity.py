@@ -1,0 +1,81 @@
+"""A property on an axis or a colour bar: its name, its unit and its scale."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from matscout.models.arrays import Floats
+from matscout.views.theme import number, text, with_unit
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str
+    unit: str = ""
+    log: bool = False
+
+    def title(self, prefix: str = "") -> str:
+        return with_unit(f"{prefix} {self.name}".strip(), self.unit)
+
+    def amount(self, value: float | None) -> str:
+        """Four digits, since a whole map may vary by a few percent."""
+        known = value is not None and math.isfinite(value)
+        return f"{number(value, 4)} {self.unit if known else ''}".strip()
+
+    def interval(self, value: float, lower: float, upper: float) -> str:
+        return f"{self.amount(value)} (95%: {number(lower, 4)} to {number(upper, 4)})"
+
+    def scaled(self, values: npt.ArrayLike) -> Floats:
+        """Values as they are spaced in a figure; NaN for those that have no place in one."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            plain = np.asarray(values, dtype=float)
+            spaced = np.log10(plain) if self.log else plain
+        return np.where(np.isfinite(spaced), spaced, np.nan)
+
+    def axis(self, prefix: str = "") -> dict[str, Any]:
+        return {"title_text": text(self.title(prefix)), "type": "log" if self.log else "linear"}
+
+    def colours(self, scale: str, span: tuple[float, float], prefix: str = "") -> dict[str, Any]:
+        """A colour axis for scaled values, labelled in the unit itself."""
+        bar: dict[str, Any] = {"title_text": text(self.title(prefix))}
+        if self.log:
+            ticks = log_ticks(*span)
+            bar |= {"tickvals": np.log10(ticks).tolist(), "ticktext": [_tick(t) for t in ticks]}
+        return {"colorscale": scale, "cmin": span[0], "cmax": span[1], "colorbar": bar}
+
+
+def span(*parts: npt.ArrayLike) -> tuple[float, float]:
+    """The range of the finite values, never empty."""
+    values = np.concatenate([np.ravel(np.asarray(part, dtype=float)) for part in parts])
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return 0.0, 1.0
+    low, high = float(values.min()), float(values.max())
+    if math.isclose(low, high):
+        margin = abs(low) * 0.05 or 1.0
+        return low - margin, high + margin
+    return low, high
+
+
+def log_ticks(low: float, high: float) -> list[float]:
+    """Three to nine round values between 10**low and 10**high."""
+    decades = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / 8))
+    for steps in ((1,), (1, 2, 5), range(1, 10)):
+        rounded = (step * 10.0**decade for decade in decades for step in steps)
+        ticks = [tick for tick in rounded if low <= math.log10(tick) <= high]
+        if len(ticks) >= 3:
+            return ticks
+    return [10**exponent for exponent in np.linspace(low, high, 4).tolist()]
+
+
+def _tick(value: float) -> str:
+    if 1e-3 <= value < 1e4:
+        return f"{value:.4g}"
+    mantissa, exponent = f"{value:.3e}".split("e")
+    factor = "" if float(mantissa) == 1 else f"{float(mantissa):g}×"
+    return f"{factor}10<sup>{int(exponent)}</sup>"

@@ -1,0 +1,49 @@
+"""A campaign as one HTML file that works offline, and as a folder of figures."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from matscout.store.campaign import Campaign
+from matscout.views import summary
+from matscout.views.catalogue import is_simulated, panels, panels_of, view_of
+from matscout.views.page import Block, Chart, Text, check_page_name, write_page
+from matscout.views.saving import WIDTH, save_all
+
+SIMULATED = "Simulated data. Nothing in this report was measured."
+
+
+def write_report(campaign: Campaign, path: str | Path, replay: Any = None) -> Path:
+    """Headline numbers, figures, tables and a methods paragraph. `replay` adds the truth."""
+    check_page_name(path)
+    view = view_of(campaign, replay)
+    blocks: list[Block] = [*summary.facts_of(view)]
+    blocks += [Chart(p.title, p.figure(), p.caption, p.wide) for p in panels_of(view)]
+    blocks += summary.tables_of(view)
+    if view.has_results:
+        blocks.append(Text("Methods, to adapt for a publication", summary.methods_of(view)))
+    if credit := view.campaign.settings.metadata.get("credit"):
+        blocks.append(Text("Source of the data", str(credit)))
+    origin = [campaign.path.name] if campaign.path else []
+    origin += [] if replay is None else ["Replay of known results"]
+    return write_page(
+        path,
+        summary.title(campaign),
+        blocks,
+        subtitle=" · ".join([*origin, view.status.reason]),
+        banner=SIMULATED if is_simulated(view) else "",
+    )
+
+
+def write_figures(campaign: Campaign, folder: str | Path, kind: str = "svg") -> list[Path]:
+    """Every figure of the campaign as NAME.svg, NAME.png or NAME.pdf in `folder`."""
+    figures = {
+        Path(folder, f"{panel.name}.{kind}"): panel.figure().update_layout(
+            width=WIDTH * (1.6 if panel.wide else 1)
+        )
+        for panel in panels(campaign)
+    }
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    save_all(figures)
+    return list(figures)

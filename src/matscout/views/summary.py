@@ -1,0 +1,37 @@
+"""A campaign in words and numbers, as plain text."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from matscout.store.campaign import Campaign
+from matscout.views.catalogue import View, is_simulated, view_of
+from matscout.views.map_words import map_facts, map_methods, map_tables
+from matscout.views.page import Fact, Table
+
+
+def title(campaign: Campaign) -> str:
+    view = view_of(campaign)
+    return f"Map of {view.campaign.settings.name}"
+
+
+def facts(campaign: Campaign, replay: Any = None) -> list[Fact]:
+    return facts_of(view_of(campaign, replay))
+
+
+def methods_paragraph(campaign: Campaign, replay: Any = None) -> str:
+    """What was done and how well it worked, for a user to adapt for a publication."""
+    return methods_of(view_of(campaign, replay))
+
+
+def facts_of(view: View) -> list[Fact]:
+    return map_facts(view)
+
+
+def tables_of(view: View) -> list[Table]:
+    return map_tables(view)
+
+
+def methods_of(view: View) -> str:
+    paragraph = map_methods(view)
+    return f"All data here are simulated. {paragraph}" if is_simulated(view) else paragraph
