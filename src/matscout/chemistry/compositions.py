@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from matscout.chemistry.formula import (
@@ -62,9 +63,17 @@ class Compositions:
         wide[:, :, columns] = self.amounts, self.a_site, self.b_site
         return Compositions(tuple(elements), wide[0], wide[1], wide[2], self.host)
 
+    def _parts(self) -> Integers:
+        return (self.fractions * IDENTITY_PARTS + IDENTITY_OFFSET).astype(np.int64)
+
+    def fingerprints(self) -> Integers:
+        """A 64-bit hash of each row's identity, to compare rows over the same elements."""
+        hashes = pd.util.hash_pandas_object(pd.DataFrame(self._parts()), index=False)
+        return np.asarray(hashes)
+
     def identities(self) -> list[str]:
         """For each row, what `parse_formula(text).identity` gives."""
-        parts = (self.fractions * IDENTITY_PARTS + IDENTITY_OFFSET).astype(np.int64)
+        parts = self._parts()
         patterns, pattern_of = distinct_rows(parts > 0)
         identities = np.empty(len(self), object)
         for number, present in enumerate(patterns):

@@ -44,7 +44,7 @@ _ROWS = {
     "Zr": (4, 4, 1.70, 44, 1.937, 0.72),
     "Bi": (3, 5, 2.14, 86, 2.094, 1.35),
     "Pb": (2, 4, 1.92, 81, 2.112, 1.49),
-    # The paper's classifier data hold neither of these, and the tables of R0 disagree on Al.
+    # The paper's classifier data hold neither of these, so three of their constants are open.
     "Al": (3, 3, math.nan, math.nan, math.nan, 0.535),
     "Sn": (4, 4, math.nan, math.nan, math.nan, 0.69),
 }

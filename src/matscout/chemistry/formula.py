@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, lru_cache
 
 from matscout.chemistry.members import NUMBER, Member, adding_up, parse_member, read_number
@@ -87,6 +88,13 @@ def is_formula(text: object) -> bool:
         return isinstance(text, str) and bool(parse_formula(text))
     except MatscoutError:
         return False
+
+
+@lru_cache(maxsize=4096)
+def fraction_text(share: Fraction) -> str:
+    """A decimal where that reads back exactly, and a ratio otherwise."""
+    decimal = f"{float(share):.6f}".rstrip("0").rstrip(".")
+    return decimal if read_number(decimal) == float(share) else str(share)
 
 
 def read_members(text: object) -> Mixture:

@@ -1,0 +1,122 @@
+"""A hundred support vector machines, each trained on a bootstrap sample."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from matscout.models.arrays import Floats
+
+MEMBERS = 100
+FOLDS = 10
+COSTS = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)
+GAMMAS = (1 / 64, 1 / 16, 1 / 4, 1.0, 4.0)
+EPSILON = 0.1  # of the standardised response, as in e1071
+
+# The grid search fits 300 machines, so a long history is tuned on a random part of it.
+_MAX_TUNING_ROWS = 400
+_KERNEL_ENTRIES = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Machines:
+    """The members share one kernel, so one matrix product evaluates them all."""
+
+    cost: float
+    gamma: float
+    centre: Floats  # features
+    scale: Floats  # features
+    samples: Floats  # samples x features, standardised
+    weights: Floats  # samples x members
+    offsets: Floats  # members
+
+    def outputs(self, inputs: Floats) -> Floats:
+        """Rows x members: predictions, or for classifiers a number that is positive for yes."""
+        inputs = (inputs - self.centre) / self.scale
+        outputs = np.empty((len(inputs), len(self.offsets)))
+        step = max(1, _KERNEL_ENTRIES // len(self.samples))
+        for start in range(0, len(inputs), step):
+            rows = slice(start, start + step)
+            outputs[rows] = _kernel(inputs[rows], self.samples, self.gamma) @ self.weights
+        return outputs + self.offsets
+
+
+def fit_machines(inputs: Floats, targets: np.ndarray[Any, Any], seed: int) -> Machines:
+    """C-SVCs for boolean targets, ε-SVRs for numbers. Both are standardised, as e1071 does."""
+    from sklearn import config_context
+
+    random = np.random.default_rng(seed)
+    centre, scale = _moments(inputs)
+    samples, shift, stretch = (inputs - centre) / scale, 0.0, 1.0
+    if targets.dtype != bool:
+        shift, stretch = float(targets.mean()), float(targets.std(ddof=1))
+        # The solver's path depends on the last bits, which a change of unit would alter.
+        targets = np.round((targets - shift) / (stretch or 1), 9)
+    # Checking the arguments takes longer than fitting so few samples.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        tuning = random.permutation(len(targets))[:_MAX_TUNING_ROWS]
+        cost, gamma = _grid_search(samples[tuning], targets[tuning])
+        kernel = _kernel(samples, samples, gamma)
+        # Drawing a sample k times is the same as giving it k times the cost.
+        draws = random.multinomial(len(targets), np.full(len(targets), 1 / len(targets)), MEMBERS)
+        weights, offsets = zip(*(_fit(kernel, targets, n, cost) for n in draws), strict=True)
+    return Machines(
+        cost,
+        gamma,
+        centre,
+        scale,
+        samples,
+        np.transpose(weights) * stretch,
+        np.array(offsets) * stretch + shift,
+    )
+
+
+def _moments(inputs: Floats) -> tuple[Floats, Floats]:
+    """A feature that does not vary gets an infinite scale, and so is ignored."""
+    spread = inputs.std(axis=0, ddof=min(1, len(inputs) - 1))
+    varies = spread > 1e-9 * np.abs(inputs).max(axis=0)
+    return inputs.mean(axis=0), np.where(varies, spread, np.inf)
+
+
+def _kernel(first: Floats, second: Floats, gamma: float) -> Floats:
+    return np.exp(-gamma * cdist(first, second, "sqeuclidean"))
+
+
+def _fit(
+    kernel: Floats, targets: np.ndarray[Any, Any], counts: np.ndarray[Any, Any], cost: float
+) -> tuple[Floats, float]:
+    """One machine, as a weight for every sample and an offset."""
+    from sklearn.svm import SVC, SVR
+
+    used, weights, classes = np.flatnonzero(counts), np.zeros(len(targets)), targets.dtype == bool
+    if (targets[used] == targets[used[0]]).all():
+        only = float(targets[used[0]])
+        return weights, 2 * only - 1 if classes else only
+    options = {"kernel": "precomputed", "C": cost}
+    machine = SVC(**options) if classes else SVR(**options, epsilon=EPSILON)
+    machine.fit(kernel[np.ix_(used, used)], targets[used], counts[used].astype(float))
+    weights[used[machine.support_]] = machine.dual_coef_[0]
+    return weights, float(machine.intercept_[0])
+
+
+def _grid_search(samples: Floats, targets: np.ndarray[Any, Any]) -> tuple[float, float]:
+    """The cost and gamma with the least ten-fold error. A tie goes to the smoother machine."""
+    if len(targets) < 3:
+        return 1.0, 1 / samples.shape[1]  # e1071's defaults
+    folds = np.arange(len(targets)) % FOLDS
+    kernels = {gamma: _kernel(samples, samples, gamma) for gamma in GAMMAS}
+
+    def error(setting: tuple[float, float]) -> float:
+        cost, gamma = setting
+        outputs = np.empty(len(targets))
+        for fold in np.unique(folds):
+            weights, offset = _fit(kernels[gamma], targets, folds != fold, cost)
+            outputs[folds == fold] = kernels[gamma][folds == fold] @ weights + offset
+        misses = (outputs > 0) != targets if targets.dtype == bool else (outputs - targets) ** 2
+        return float(misses.mean())
+
+    return min(product(COSTS, GAMMAS), key=error)
