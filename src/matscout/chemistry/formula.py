@@ -24,21 +24,22 @@ _SPELLINGS = str.maketrans(
     | dict.fromkeys("•∙⋅*×", "·")
     | dict.fromkeys("⁄∕", "/")
     | dict.fromkeys("\u00ad\u200b\ufeff$", "")
-    # The space keeps 1½ from becoming 11/2.
-    | {"½": " 1/2", "⅓": " 1/3", "⅔": " 2/3", "¼": " 1/4", "¾": " 3/4"}
+    # The spaces keep 1½ from becoming 11/2.
+    | {"½": " 1/2 ", "⅓": " 1/3 ", "⅔": " 2/3 ", "¼": " 1/4 ", "¾": " 3/4 "}
 )
 _TIDYING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"_\(([^()]*)\)|_", r"\1"),  # Fe_{0.5} and Fe_0.5
         (r"(?<=[0-9]),(?=[0-9])", "."),
         (r"\s+", ""),
-        (r"[-±](?:δ|delta)", ""),  # an unmeasured share of vacancies
         (r"(?:mol\.?|at\.?)?%", "%"),
         (r"(^|[-(])([0-9./]+%?)·", r"\1\2"),  # 0.2*BiFeO3
         (rf"(^|-)\(({NUMBER}%?)\)·?", r"\1\2"),  # (0.2)BiFeO3
     )
 ]
+# Fe_{0.5}, Fe_0.5, and the unmeasured share of vacancies in O3-δ
+_MARKUP = re.compile(r"_\(([^()]*)\)|_|[-±]\s*(?:δ|delta)")
+_RAISED_POINT = re.compile(r"(?<![0-9.])0·[0-9]")
 _SPLIT_NUMBER = re.compile(r"[0-9.]\s+[0-9.]")
 _LEADING = re.compile(rf"({NUMBER})(%?)(.*)")
 _TRAILING = re.compile(rf"\((.*)\)({NUMBER})")
@@ -105,11 +106,15 @@ def read_members(text: object) -> Mixture:
     try:
         return _read_mixture(text if _PLAIN.fullmatch(text) and "(0" not in text else _tidy(text))
     except MatscoutError as error:
-        raise MatscoutError(f"{' '.join(text.split())} cannot be read: {error}") from None
+        message = f"{text.strip()} cannot be read: {error}"
+        raise MatscoutError("".join(c if c.isprintable() else " " for c in message)) from None
 
 
 def _tidy(text: str) -> str:
-    text = text.translate(_SPELLINGS)
+    text = _MARKUP.sub(r" \1 ", text.translate(_SPELLINGS))
+    # Some journals raise the decimal point, as in Ba0·5Sr0·5TiO3. Elsewhere it joins a hydrate.
+    if _RAISED_POINT.search(text):
+        text = re.sub(r"(?<=[0-9])·(?=[0-9])", ".", text)
     if _SPLIT_NUMBER.search(text):
         raise MatscoutError("two numbers follow each other. Put a dash between end members.")
     if re.search(r"wt\.?\s*%", text):
@@ -185,8 +190,9 @@ def _fractions(shares: list[float | None], perovskites: bool) -> list[float]:
     given = [share for share in shares if share is not None]
     total = 100 if max(given, default=0) > 1 else 1
     if len(given) < len(shares):
-        # PMN-0.3PT leaves the rest to PMN, but in Ti-6Al-4V the numbers are weights.
-        if len(shares) - len(given) > 1 or not perovskites:
+        # PMN-0.3PT leaves the rest to PMN, but in Ti-6Al-4V the numbers are weights,
+        # and KNN-1BT could be either 1% or all of it.
+        if len(shares) - len(given) > 1 or not perovskites or sum(given) == total:
             raise MatscoutError("a fraction is missing. Give each, as in 0.3BiFeO3-0.7PbTiO3.")
         rest = max(total - sum(given), 0)
         given = [rest if share is None else share for share in shares]

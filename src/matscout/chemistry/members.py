@@ -53,7 +53,7 @@ def _nearest_sixth(value: float, within: float) -> float:
 def adding_up(parts: list[float], total: float) -> list[float] | None:
     """The parts rescaled to the total, if rounding is all that they miss it by."""
     for reading in (parts, [_nearest_sixth(part, 0.01) for part in parts]):
-        if abs(sum(reading) - total) <= ROUNDING * total:
+        if abs(sum(reading) - total) <= ROUNDING:
             return [part * total / sum(reading) for part in reading]
     return None
 
@@ -90,6 +90,8 @@ def _read_amounts(text: str) -> list[tuple[str, float]]:
         if number[:1] == "0" and number[1:2].isdigit():
             raise MatscoutError(f"{name}{number} has a zero where the letter O may be meant.")
         amount = read_number(number) if number else 1.0
+        if amount > MAX_AMOUNT:
+            raise MatscoutError(f"an amount is at most {MAX_AMOUNT:,.0f}. Correct it.")
         if name in SYMBOLS:
             groups[-1].append((name, amount))
         elif other == "(":
@@ -121,9 +123,11 @@ def _complaint(found: str, text: str) -> str:
 def _shared_site(group: list[tuple[str, float]]) -> list[tuple[str, float]]:
     """Fractions in brackets share a site, so they must fill it."""
     symbols, shares = [symbol for symbol, _ in group], [share for _, share in group]
-    if len(group) < 2 or max(shares) >= 1:
-        return group
-    filled = adding_up(shares, max(1, round(sum(shares))))
+    if any(symbol in ANIONS and share >= 1 for symbol, share in group):
+        return group  # an ion or a compound, such as (SO4)
+    if len(group) > 1 and abs(sum(shares) - 100) < 0.2:
+        shares = [share / 100 for share in shares]  # percentages, as in (Fe50Ni50)80B20
+    filled = adding_up(shares, max(1.0, round(sum(shares), 0)))
     if filled is None:
         raise MatscoutError(
             f"the fractions of {', '.join(symbols)} add up to {sum(shares):.4g}, not 1. Correct "

@@ -68,7 +68,7 @@ class Space:
                     )
             if sum(len(compounds) for compounds, _ in terms) > MAX_COMPOUNDS:
                 raise MatscoutError(
-                    f"The end members are over {MAX_COMPOUNDS:,} compounds. Take a larger step in y."
+                    f"The end members make over {MAX_COMPOUNDS:,} compounds. Take a coarser y."
                 )
         unit = gcd(PARTS, *(share for _, shares in terms for share in shares))
         if host:

@@ -21,7 +21,7 @@ from matscout.chemistry.descriptors import (
     PROPERTY_DESCRIPTORS,
     paper_descriptors,
 )
-from matscout.discovery.paper_machines import MEMBERS, Machines, fit_machines
+from matscout.discovery.paper_machines import MEMBERS, Machines, fit_machines, held_out
 from matscout.errors import MatscoutError
 from matscout.models.arrays import Floats, Integers, Mask
 
@@ -54,7 +54,7 @@ def paper_inputs(
     constants: Constants | None = None,
     candidates: int | None = None,
 ) -> PaperInputs:
-    """Descriptors of the formulas beside any `other` features. Rows past `candidates` are history."""
+    """The formulas' descriptors beside `other` features. Rows past `candidates` are history."""
     blocks: list[tuple[Floats, Floats]] = [] if other is None else [(other, other)]
     note = ""
     if table is not None:
@@ -102,6 +102,9 @@ class PaperModel:
     inputs: PaperInputs
     classifiers: Machines | None
     regressors: Machines | None
+    tried: Floats  # the features of each outcome
+    formed: Mask
+    measured: Floats  # the features of each value
     values: Floats
     seed: int
 
@@ -125,6 +128,16 @@ class PaperModel:
             means.append(merits.mean(axis=1))
             sds.append(merits.std(axis=1, ddof=1))
         return np.concatenate(means), np.concatenate(sds)
+
+    def held_out_votes(self, groups: Integers) -> Floats:
+        """For each outcome, the votes of classifiers that were trained without its group."""
+        outputs = held_out(self.classifiers, self.tried, self.formed, groups, self.seed)
+        return np.where(np.isnan(outputs[:, 0]), np.nan, (outputs > 0).mean(axis=1))
+
+    def held_out_values(self, groups: Integers) -> tuple[Floats, Floats]:
+        """For each value, the mean and sd of regressors that were trained without its group."""
+        outputs = held_out(self.regressors, self.measured, self.values, groups, self.seed)
+        return outputs.mean(axis=1), outputs.std(axis=1, ddof=1)
 
     def scores(
         self, rows: Rows, ranking: str = "improvement", target: float | None = None
@@ -153,7 +166,7 @@ class PaperModel:
         target: float | None = None,
         pending: Rows = (),
     ) -> pd.DataFrame:
-        """The next `n` of the rows, with the reason for each. Without `screen`, regression alone."""
+        """The next `n` of the rows, each with its reason. Without `screen`, regression alone."""
         table = self.scores(rows, ranking, target)
         screen = screen and self.classifiers is not None
         shortfall = shortfall_of(table.votes.to_numpy()) * screen
@@ -170,7 +183,7 @@ class PaperModel:
         return picks.assign(reason=[_reason(votes, passing, screen, why) for votes in picks.votes])
 
     def _spread(self, rows: Integers, shortfall: Integers, n: int, pending: Rows) -> list[int]:
-        """Positions of the first `n` rows, passing over near copies while equals in votes remain."""
+        """Positions of the first `n` rows, passing over near copies among equals in votes."""
         features = np.hstack([self.inputs.forming, self.inputs.property])
         reach = _SPACING * features[self.inputs.usable].std(axis=0) + TRACE
         ranked, picks = features[rows], list[int]()
@@ -228,6 +241,9 @@ def fit_paper(
         inputs,
         fit_machines(forming[tried], formed[tried], seed) if tried.any() else None,
         fit_machines(measured[known], values[known], seed) if known.sum() >= MIN_VALUES else None,
+        forming,
+        formed,
+        measured,
         values,
         seed,
     )

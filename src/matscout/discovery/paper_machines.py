@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from matscout.models.arrays import Floats
+from matscout.models.arrays import Floats, Integers
 
 MEMBERS = 100
 FOLDS = 10
@@ -19,7 +20,10 @@ EPSILON = 0.1  # of the standardised response, as in e1071
 
 # The grid search fits 300 machines, so a long history is tuned on a random part of it.
 _MAX_TUNING_ROWS = 400
+_HELD_OUT_MEMBERS = 15
 _KERNEL_ENTRIES = 2_000_000
+
+Targets: TypeAlias = NDArray[Any]  # booleans or numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +49,17 @@ class Machines:
         return outputs + self.offsets
 
 
-def fit_machines(inputs: Floats, targets: np.ndarray[Any, Any], seed: int) -> Machines:
-    """C-SVCs for boolean targets, ε-SVRs for numbers. Both are standardised, as e1071 does."""
+def fit_machines(
+    inputs: Floats,
+    targets: Targets,
+    seed: int,
+    members: int = MEMBERS,
+    tuned: tuple[float, float] | None = None,
+) -> Machines:
+    """C-SVCs for boolean targets, ε-SVRs for numbers. Both are standardised, as e1071 does.
+
+    Cost and gamma come from a grid search, unless they are given as `tuned`.
+    """
     from sklearn import config_context
 
     random = np.random.default_rng(seed)
@@ -59,20 +72,28 @@ def fit_machines(inputs: Floats, targets: np.ndarray[Any, Any], seed: int) -> Ma
     # Checking the arguments takes longer than fitting so few samples.
     with config_context(assume_finite=True, skip_parameter_validation=True):
         tuning = random.permutation(len(targets))[:_MAX_TUNING_ROWS]
-        cost, gamma = _grid_search(samples[tuning], targets[tuning])
+        cost, gamma = tuned or _grid_search(samples[tuning], targets[tuning])
         kernel = _kernel(samples, samples, gamma)
         # Drawing a sample k times is the same as giving it k times the cost.
-        draws = random.multinomial(len(targets), np.full(len(targets), 1 / len(targets)), MEMBERS)
-        weights, offsets = zip(*(_fit(kernel, targets, n, cost) for n in draws), strict=True)
-    return Machines(
-        cost,
-        gamma,
-        centre,
-        scale,
-        samples,
-        np.transpose(weights) * stretch,
-        np.array(offsets) * stretch + shift,
-    )
+        draws = random.multinomial(len(targets), np.full(len(targets), 1 / len(targets)), members)
+        fits = [_fit(kernel, targets, counts, cost) for counts in draws]
+    weights, offsets = (np.array(part).T * stretch for part in zip(*fits, strict=True))
+    return Machines(cost, gamma, centre, scale, samples, weights, offsets + shift)
+
+
+def held_out(
+    machines: Machines | None, inputs: Floats, targets: Targets, groups: Integers, seed: int
+) -> Floats:
+    """Samples x members: the outputs of fewer machines, tuned alike, that never saw its group."""
+    outputs = np.full((len(inputs), _HELD_OUT_MEMBERS), np.nan)
+    complete = np.isfinite(inputs).all(axis=1)
+    for group in np.unique(groups[complete]):
+        rest, own = complete & (groups != group), complete & (groups == group)
+        if machines and rest.sum() >= 2:
+            tuned = machines.cost, machines.gamma
+            others = fit_machines(inputs[rest], targets[rest], seed, _HELD_OUT_MEMBERS, tuned)
+            outputs[own] = others.outputs(inputs[own])
+    return outputs
 
 
 def _moments(inputs: Floats) -> tuple[Floats, Floats]:
@@ -87,7 +108,7 @@ def _kernel(first: Floats, second: Floats, gamma: float) -> Floats:
 
 
 def _fit(
-    kernel: Floats, targets: np.ndarray[Any, Any], counts: np.ndarray[Any, Any], cost: float
+    kernel: Floats, targets: Targets, counts: NDArray[Any], cost: float
 ) -> tuple[Floats, float]:
     """One machine, as a weight for every sample and an offset."""
     from sklearn.svm import SVC, SVR
@@ -103,7 +124,7 @@ def _fit(
     return weights, float(machine.intercept_[0])
 
 
-def _grid_search(samples: Floats, targets: np.ndarray[Any, Any]) -> tuple[float, float]:
+def _grid_search(samples: Floats, targets: Targets) -> tuple[float, float]:
     """The cost and gamma with the least ten-fold error. A tie goes to the smoother machine."""
     if len(targets) < 3:
         return 1.0, 1 / samples.shape[1]  # e1071's defaults

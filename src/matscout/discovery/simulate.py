@@ -1,0 +1,66 @@
+"""A made-up family of ferroelectrics, for demonstrations and tests. No number in it is real."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from matscout.chemistry.compositions import read_formulas, split
+from matscout.chemistry.definition import Definition
+from matscout.chemistry.descriptors import size_descriptors
+from matscout.chemistry.spaces import Space
+
+_SPACE = {
+    "host": "PbTiO3",
+    "end_members": {
+        "x": {"from": 0.05, "to": 0.8, "step": 0.05},
+        "y": {"from": 0.2, "to": 0.8, "step": 0.2},
+        "a": ["Bi"],
+        "b": ["Co", "Fe", "Ga", "In", "Mn", "Sc", "Mg", "Ni", "Zn", "Ti", "Zr", "Nb"],
+        "b_cations": 2,
+    },
+}
+_HOST_TC = 763.0  # K
+_SCATTER = 4.0  # K
+_KNOWN_SYSTEMS, _KNOWN_PER_SYSTEM = 6, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    candidates: pd.DataFrame
+    truth: pd.Series  # by key; NaN where it does not form
+    history: list[int]  # keys that the lab has tried already
+    name: str = "Tc"
+    unit: str = "K"
+
+
+def simulate_discovery(seed: int = 0) -> Problem:
+    """Tc bends away from the host's along each line, which ends at a solubility limit.
+
+    Both depend on the B cations, and a misfit in size lowers the limit. So the best samples lie
+    just short of those that fail, as in the real family.
+    """
+    random = np.random.default_rng(seed)
+    candidates = Space.define(Definition.model_validate(_SPACE)).candidates()
+    candidates.attrs["metadata"] = {"simulated": True}
+    solution = split(read_formulas(candidates.formula), "PbTiO3")
+    x, cations = solution.x, solution.guest.b_site
+    slope, bend, solubility = (cations @ random.normal(size=(cations.shape[1], 3))).T
+    misfit = np.abs(size_descriptors(solution.guest).radius_b.to_numpy() - 0.64)
+    limit = np.clip(0.55 + 0.15 * solubility - 2 * misfit, 0.1, 0.75)
+    tc = _HOST_TC + x * (60 + 220 * slope) + x**2 * (60 * bend - 150)
+    tc += random.normal(0, _SCATTER, len(x))
+    truth = pd.Series(np.where(x <= limit, tc.round(), np.nan), candidates.index)
+
+    # Labs try a few systems, and the best has not turned up yet.
+    systems, ordinary = solution.systems(), ~(truth > truth.quantile(0.85)).to_numpy()
+    history = [
+        int(key)
+        for system in random.choice(np.unique(systems), _KNOWN_SYSTEMS, replace=False)
+        for key in random.permutation(candidates.index[(systems == system) & ordinary])[
+            :_KNOWN_PER_SYSTEM
+        ]
+    ]
+    return Problem(candidates, truth, history)
