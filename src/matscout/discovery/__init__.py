@@ -1,0 +1,1 @@
+"""Choosing what to synthesize next, learning from failures as well as successes."""

@@ -1,0 +1,101 @@
+"""`method="auto"`: averaged Gaussian processes for the properties and for the outcome."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from matscout.discovery.batches import shortlist, spread_out
+from matscout.discovery.priors import forming_prior, property_prior
+from matscout.discovery.screening import Screener, value_and_interval
+from matscout.discovery.state import State
+from matscout.models.arrays import Floats, Integers
+from matscout.models.classification import Classifier
+from matscout.models.regression import Regressor, Results
+
+# Equal candidates differ by rounding. Scatter well above that lets the seed decide between them.
+_TIE_BREAK = 2e-3
+_MOST_PENDING = 500  # the latest; each costs a pass over the shortlist
+
+
+class Auto(State):
+    @cached_property
+    def classifier(self) -> Classifier:
+        encoder, points = self.field.encoded
+        judged = self.tally.judged
+        tried = points.take(self.tally.positions[judged])
+        prior = forming_prior(encoder)
+        return Classifier.fit(prior, tried, self.tally.made[judged], self.settings.seed)
+
+    @cached_property
+    def regressors(self) -> list[Regressor | None]:
+        encoder, points = self.field.encoded
+        tally, fitted = self.tally, list[Regressor | None]()
+        for values, repeats, variances in zip(
+            tally.values.T, tally.repeats.T, tally.variances.T, strict=True
+        ):
+            # A failed sample's value may be that of another phase, so it is doubtful.
+            results = Results(
+                points.take(tally.positions), values, repeats, variances, tally.failed
+            )
+            measured = np.flatnonzero(repeats)
+            fitted.append(
+                Regressor.fit(property_prior(encoder), results.take(measured), self.settings.seed)
+                if len(measured)
+                else None
+            )
+        return fitted
+
+    @cached_property
+    def screener(self) -> Screener:
+        encoder, points = self.field.encoded
+        taken = points.take(np.r_[self.tally.positions, self.pending])
+        models = self.regressors, self.classifier
+        return Screener(self.settings, encoder, *models, self.tally.achieved, taken)
+
+    def values(self, column: int, rows: Integers) -> tuple[Floats, Floats, Floats]:
+        regressor = self.regressors[column]
+        forecast = regressor.predict(self.field.points.take(rows)) if regressor else None
+        return value_and_interval(forecast, len(rows))
+
+    def chances(self, rows: Integers) -> Floats:
+        return self.classifier.predict(self.field.points.take(rows))
+
+    @cached_property
+    def scores(self) -> Floats:
+        ties = np.random.default_rng(self.settings.seed).random(self.field.candidates)[self.open]
+        return self.screener.score(self.field.points.take(self.open)) + _TIE_BREAK * ties
+
+    def pick(self, count: int) -> pd.DataFrame:
+        # A sample that formed and awaits its measurement is as good as pending.
+        awaiting = self.tally.made & np.isnan(self.tally.values).all(axis=1)
+        awaiting &= np.array([not s.history for s in self.tally.samples], bool)
+        expected = self.pending
+        if not self.settings.boundary:
+            expected = np.r_[self.tally.positions[awaiting], expected]
+        if count == 1 and not len(expected):
+            chosen = self.scores.argmax(keepdims=True)
+        else:
+            few = shortlist(self.scores)
+            points = self.field.points.take(np.r_[self.open[few], expected[-_MOST_PENDING:]])
+            models = [self.classifier, *([] if self.settings.boundary else self.regressors)]
+            doubts = [model.doubt(points) for model in models if model]
+            chosen = few[spread_out(doubts, self.scores[few], count)]
+        return pd.DataFrame({"score": self.scores[chosen], "why": ""}, self.open[chosen])
+
+    def folds(self) -> Integers:
+        return np.arange(len(self.tally.samples))
+
+    def held_out_values(self, column: int, groups: Integers) -> tuple[Floats, Floats, Floats]:
+        found = np.full((3, len(groups)), np.nan)
+        if regressor := self.regressors[column]:
+            measured = self.tally.repeats[:, column] > 0
+            found[:, measured] = value_and_interval(regressor.held_out(groups[measured]), 0)
+        return found[0], found[1], found[2]
+
+    def held_out_chances(self, groups: Integers) -> Floats:
+        found = np.full(len(groups), np.nan)
+        found[self.tally.judged] = self.classifier.held_out(groups[self.tally.judged])
+        return found

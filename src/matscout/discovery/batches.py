@@ -1,0 +1,40 @@
+"""Several picks that do not ask the same question, of each other or of pending samples."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from matscout.models.arrays import Floats, Integers
+from matscout.models.covariance import Doubt
+
+_SHORTLIST = 1500
+
+
+def shortlist(scores: Floats) -> Integers:
+    """The best, then ever fewer of the rest: the very best are often all alike."""
+    order = np.argsort(-scores, kind="stable")
+    if len(order) <= _SHORTLIST:
+        return order
+    head = np.arange(_SHORTLIST // 3)
+    tail = np.geomspace(len(head), len(order) - 1, _SHORTLIST - len(head)).astype(int)
+    return order[np.union1d(head, tail)]
+
+
+def spread_out(doubts: Sequence[Doubt], scores: Floats, count: int) -> list[int]:
+    """Rows of the doubts' points. Those past the last score are pending.
+
+    Each pick lowers the others' scores by the share of their doubt that it would settle.
+    """
+    scores = scores.copy()
+    expected = list(range(len(scores), len(doubts[0].points)))
+    picks: list[int] = []
+    for _ in range(min(count, len(scores))):
+        for row in expected:
+            settled = np.mean([doubt.shared_with(row)[: len(scores)] for doubt in doubts], axis=0)
+            scores += np.log1p(-settled.clip(0, 1 - 1e-6))
+        expected = [int(scores.argmax())]
+        scores[expected] = -np.inf
+        picks += expected
+    return picks

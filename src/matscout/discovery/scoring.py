@@ -1,0 +1,101 @@
+"""How much a candidate is worth trying, as a logarithm: tiny chances still have an order."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import entr, erfcx, ndtr
+
+from matscout.discovery.goals import Property, merits, on_front
+from matscout.discovery.priors import k
+from matscout.models.arrays import Floats
+from matscout.models.regression import Forecast
+
+_TINY = 1e-300
+_LEVELS = 16  # of each property, on which the region beyond a trade-off front is sampled
+_ASPIRATIONS = 256
+
+
+def log_improvement(z: Floats) -> Floats:
+    """log(φ(z) + z Φ(z)): the expected excess of a standard normal over -z."""
+    below = np.clip(-z, 0, 1e4)
+    tail = 1 - below * np.sqrt(np.pi / 2) * erfcx(below / np.sqrt(2))
+    tail = np.exp(-0.5 * np.minimum(below, 0)) * np.maximum(tail, _TINY) / np.sqrt(2 * np.pi)
+    log_tail = np.log(tail) - 0.5 * z**2
+    # The excess at z is that at -z, plus z.
+    return np.where(z > 0, np.log(np.maximum(z, _TINY) + np.exp(log_tail)), log_tail)
+
+
+def log_gain(
+    properties: tuple[Property, ...], forecasts: list[Forecast | None], achieved: Floats
+) -> Floats | float:
+    """Expected gain over the samples so far (samples x properties), given that it forms."""
+    total: Floats | float = 0.0
+    aims = []
+    for column, (wanted, forecast) in enumerate(zip(properties, forecasts, strict=True)):
+        if forecast is not None and wanted.goal == "range":
+            total = total + np.log(forecast.chance_between(*wanted.window) + _TINY)
+        elif forecast is not None and np.isfinite(achieved[:, column]).any():
+            aims.append((wanted, forecast, achieved[:, column]))
+    inside = merits(properties, achieved)[1]
+    if len(aims) > 1:
+        return total + _log_front_gain(aims, inside)
+    for wanted, forecast, values in aims:
+        merit = wanted.merit(values)
+        # Until a sample is inside every range, any that gets there is progress.
+        counting = merit[inside & np.isfinite(merit)]
+        total = total + _log_single_gain(
+            wanted, forecast, counting.max() if len(counting) else np.nanmin(merit)
+        )
+    return total
+
+
+def _log_single_gain(wanted: Property, forecast: Forecast, best: float) -> Floats:
+    if wanted.goal == "target":
+        # The mean gain in closeness is the mean chance of beating each level up to the target.
+        levels = min(best, -_TINY) * np.array([1 / 6, 1 / 2, 5 / 6])
+        if best == 0:
+            levels = np.array([-0.01 * forecast.warp.spread])
+        return np.log(forecast.chance_between(*wanted.at_least(levels)).mean(axis=0) + _TINY)
+    low, high = wanted.at_least(np.array(best))
+    z = -forecast.standardised(low) if np.isfinite(low) else forecast.standardised(high)
+    shrink = k("shrink", 1)
+    return np.log(forecast.spread) * k("sdpow", 1) + log_improvement(z / shrink)
+
+
+def _log_front_gain(aims: list[tuple[Property, Forecast, Floats]], inside: np.ndarray) -> Floats:
+    """Expected gain in hypervolume: the mean chance of reaching points that no sample reaches."""
+    values = np.column_stack([column for _, _, column in aims])
+    wanted = tuple(aim for aim, _, _ in aims)
+    front = merits(wanted, values[inside][on_front(wanted, values[inside])])[0]
+    levels, chances = [], []
+    for aim, forecast, column in aims:
+        merit = aim.merit(column)
+        low, high = np.nanmin(merit), np.nanmax(merit)
+        span = high - low or abs(high) or 1.0
+        top = min(high + span / 2, 0) if aim.goal == "target" else high + span / 2
+        levels.append(low + (top - low) * (np.arange(_LEVELS) + 0.5) / _LEVELS)
+        chances.append(forecast.chance_between(*aim.at_least(levels[-1])))
+    steps = np.unique(
+        np.random.default_rng(0).integers(_LEVELS, size=(8 * _ASPIRATIONS, len(aims))), axis=0
+    )
+    steps = np.random.default_rng(0).permutation(steps)
+    points = np.column_stack([level[step] for level, step in zip(levels, steps.T, strict=True)])
+    unreached = ~(front[:, None] >= points).all(axis=2).any(axis=0)
+    total = np.full(chances[0].shape[1], _TINY)
+    for step in steps[unreached][:_ASPIRATIONS]:
+        total += np.prod([chance[i] for chance, i in zip(chances, step, strict=True)], axis=0)
+    return np.log(total)
+
+
+def log_chance(chance: Floats) -> Floats:
+    """The best candidates lie near the limit of forming, so a good chance counts as a sure one."""
+    return np.log(np.minimum(chance, k("cap", 0.7))) * k("cpow", 1)
+
+
+def log_information(weights: Floats, means: Floats, variances: Floats) -> Floats:
+    """What an outcome would tell about the hidden process, after Houlsby et al. (2011)."""
+    chance = weights @ ndtr(means / np.sqrt(1 + variances))
+    width = np.pi * np.log(2) / 2
+    noise = np.sqrt(width / (variances + width)) * np.exp(-(means**2) / (2 * (variances + width)))
+    bits = (entr(chance) + entr(1 - chance)) / np.log(2) - k("bald", 1) * weights @ noise
+    return np.log(np.maximum(bits, 1e-6))

@@ -1,0 +1,105 @@
+"""Rank more compositions than a campaign can hold, a chunk at a time, on any number of workers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from matscout.chemistry.compositions import Compositions
+from matscout.discovery.encoding import Encoder
+from matscout.discovery.scoring import log_chance, log_gain, log_information
+from matscout.discovery.settings import DiscoverySettings
+from matscout.errors import MatscoutError
+from matscout.models.arrays import Floats, Mask
+from matscout.models.classification import Classifier
+from matscout.models.covariance import Points
+from matscout.models.regression import Forecast, Regressor
+
+_AT_ONCE = 20_000  # rows; every member holds a few numbers for each
+
+
+@dataclass(frozen=True, eq=False)
+class Screener:
+    """The fitted models of `method="auto"`: plain arrays that can be sent to another machine."""
+
+    settings: DiscoverySettings
+    encoder: Encoder
+    regressors: list[Regressor | None]
+    classifier: Classifier
+    achieved: Floats  # samples x properties
+    taken: Points  # tried or pending
+
+    def score(self, points: Points) -> Floats:
+        """A logarithm; higher is more worth trying."""
+        parts = range(0, len(points), _AT_ONCE)
+        scores = [self._score(points.take(slice(start, start + _AT_ONCE))) for start in parts]
+        return np.concatenate([np.zeros(0), *scores])
+
+    def _score(self, points: Points) -> Floats:
+        if self.settings.boundary:
+            return log_information(self.classifier.weights, *self.classifier.hidden(points))
+        gain = log_gain(self.settings.properties, self._forecasts(points), self.achieved)
+        return gain + log_chance(self.classifier.predict(points))
+
+    def _forecasts(self, points: Points) -> list[Forecast | None]:
+        return [regressor and regressor.predict(points) for regressor in self.regressors]
+
+    def describe(self, points: Points) -> dict[str, Floats]:
+        """Each property with its interval, and the chance of success."""
+        columns = {}
+        for number, forecast in enumerate(self._forecasts(points)):
+            names = self.settings.columns(number)
+            columns |= dict(zip(names, value_and_interval(forecast, len(points)), strict=True))
+        return columns | {"p_success": self.classifier.predict(points)}
+
+    def is_taken(self, points: Points) -> Mask:
+        same = np.zeros(len(points), bool)
+        for numbers, codes in zip(self.taken.numbers, self.taken.codes, strict=True):
+            close = (np.abs(points.numbers - numbers) < 1e-5).all(axis=1)
+            same |= close & (points.codes == codes).all(axis=1)
+        return same
+
+
+def value_and_interval(forecast: Forecast | None, count: int) -> tuple[Floats, Floats, Floats]:
+    if forecast is None:
+        return np.full(count, np.nan), np.full(count, np.nan), np.full(count, np.nan)
+    return forecast.value, *forecast.interval()
+
+
+def screen_chunk(
+    screener: Screener,
+    chunk: pd.DataFrame,
+    keep: int = 100,
+    compositions: Compositions | None = None,
+) -> pd.DataFrame:
+    """The chunk's best untried rows, with predictions.
+
+    A space can hand over its `compositions` directly; the chunk then needs no formula column.
+    """
+    encoder = screener.encoder
+    needed = encoder.numbers + encoder.categories
+    if encoder.formula and compositions is None:
+        needed.append(encoder.formula)
+    if missing := [name for name in needed if name not in chunk]:
+        raise MatscoutError(f"The campaign uses {missing[0]}, which the rows to screen lack.")
+    points = encoder.encode(chunk, compositions)
+    scores = screener.score(points)
+    rows = np.argsort(-scores, kind="stable")[: keep + len(screener.taken)]
+    rows = rows[~screener.is_taken(points.take(rows))][:keep]
+    return chunk.iloc[rows].assign(**screener.describe(points.take(rows)), score=scores[rows])
+
+
+def best_of(parts: Iterable[pd.DataFrame], keep: int = 100) -> pd.DataFrame:
+    """The best rows of several chunks' results, in whatever order those arrive."""
+    best = None
+    for part in parts:
+        both = part if best is None else pd.concat([best, part])
+        best = both.sort_index(kind="stable").nlargest(keep, "score", keep="first")
+    return pd.DataFrame() if best is None else best
+
+
+def screen(screener: Screener, chunks: Iterable[pd.DataFrame], keep: int = 100) -> pd.DataFrame:
+    return best_of((screen_chunk(screener, chunk, keep) for chunk in chunks), keep)

@@ -1,0 +1,117 @@
+"""What both methods know at one moment of a campaign, and what each must answer."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from matscout.chemistry.compositions import TRACE, Compositions, distinct_rows, split
+from matscout.discovery.catalogue import Catalogue, Row
+from matscout.discovery.encoding import Encoder
+from matscout.discovery.settings import DiscoverySettings
+from matscout.discovery.tally import Tally
+from matscout.models.arrays import Floats, Integers
+from matscout.models.covariance import Points
+
+
+class Field:
+    """The candidates followed by the outside samples. It lasts until another of those is told."""
+
+    def __init__(self, catalogue: Catalogue, outside: list[Row], settings: DiscoverySettings):
+        self.catalogue, self.outside, self.settings = catalogue, outside, settings
+        self.table, self.compositions = catalogue.with_outside(outside)
+        self.candidates = len(catalogue.candidates)
+
+    @cached_property
+    def encoded(self) -> tuple[Encoder, Points]:
+        options = self.settings.host, self.settings.constants
+        return Encoder.fit(self.catalogue, self.table, self.compositions, *options)
+
+    @property
+    def points(self) -> Points:
+        return self.encoded[1]
+
+    def labels(self, positions: Integers) -> list[str]:
+        if list(self.table) == [self.catalogue.formula]:
+            return self.table.iloc[positions, 0].str.strip().tolist()
+        return [self.catalogue.label(row) for row in self.table.iloc[positions].to_dict("records")]
+
+    @cached_property
+    def layout(self) -> pd.DataFrame:
+        """By position: the cation system, and x and y where it is a solid solution."""
+        if self.compositions is None:
+            return pd.DataFrame({"system": "", "x": np.nan, "y": np.nan}, range(len(self.table)))
+        solution = split(self.compositions, self.settings.host)
+        guest = solution.guest
+        amounts = guest.amounts * guest.cations * (guest.amounts > TRACE)
+        # A cation in every end member, like Bi in Bi(Me'Me'')O3, tells no system from another.
+        mixed_in = amounts[: self.candidates][solution.x[: self.candidates] > 0] > 0
+        common = mixed_in.all(axis=0) & (solution.host is not None)
+        if len(mixed_in) and mixed_in[:, ~common].any(axis=1).all():
+            amounts = np.where((amounts[:, ~common] > 0).any(axis=1)[:, None] & common, 0, amounts)
+        patterns, pattern_of = distinct_rows(amounts > 0)
+        names = np.array(["-".join(np.array(guest.elements)[held]) for held in patterns], object)
+        first = amounts[np.arange(len(amounts)), (amounts > 0).argmax(axis=1)]
+        x, y = solution.x, first / np.maximum(amounts.sum(axis=1), TRACE)
+        if solution.host is None:
+            return pd.DataFrame({"system": names[pattern_of], "x": np.nan, "y": np.nan})
+        systems = np.where(x > 0, names[pattern_of], solution.host)
+        return pd.DataFrame({"system": systems, "x": x.round(6), "y": y.round(6)})
+
+
+class State(ABC):
+    """Rows are positions in the field."""
+
+    def __init__(self, field: Field, tally: Tally, pending: Sequence[int]) -> None:
+        self.field, self.tally, self.settings = field, tally, field.settings
+        self.pending = np.array(pending, int)
+        self.cache: dict[str, Any] = {}
+
+    @property
+    def compositions(self) -> Compositions | None:
+        return self.field.compositions
+
+    @cached_property
+    def open(self) -> Integers:
+        """Candidates that are neither tried nor pending, nor a second spelling of another."""
+        original = self.field.catalogue.original
+        free = np.zeros(len(self.field.table), bool)
+        free[original] = True
+        free[self.tally.positions] = free[self.pending] = False
+        return np.flatnonzero(free)
+
+    @property
+    def notes(self) -> list[str]:
+        return []
+
+    @abstractmethod
+    def values(self, column: int, rows: Integers) -> tuple[Floats, Floats, Floats]:
+        """One property's prediction, and the two ends of its 95% interval."""
+
+    @abstractmethod
+    def chances(self, rows: Integers) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def scores(self) -> Floats:
+        """For each open row; higher is more worth trying."""
+
+    @abstractmethod
+    def pick(self, count: int) -> pd.DataFrame:
+        """Indexed by row: `score`, and `why` it was picked."""
+
+    @abstractmethod
+    def held_out_values(self, column: int, groups: Integers) -> tuple[Floats, Floats, Floats]:
+        """Like `values` for every sample, each without its group; NaN where it was not used."""
+
+    @abstractmethod
+    def held_out_chances(self, groups: Integers) -> Floats: ...
+
+    @abstractmethod
+    def folds(self) -> Integers:
+        """For each sample, the group that is left out with it to find the ordinary error."""

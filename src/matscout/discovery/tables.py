@@ -1,0 +1,125 @@
+"""A campaign's state as tables, for users and for figures."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from matscout.discovery.goals import merits
+from matscout.discovery.state import State
+from matscout.models.arrays import Floats, Integers
+
+
+def _sample_keys(state: State) -> pd.Index:
+    return pd.Index([sample.key for sample in state.tally.samples], name="key")
+
+
+def predictions(state: State, column: int) -> pd.DataFrame:
+    tally, candidates = state.tally, state.field.catalogue.candidates
+    rows = np.arange(len(candidates))
+    value, lower, upper = state.values(column, rows)
+    measurement = np.full(len(state.field.table), np.nan)
+    measurement[tally.positions] = tally.values[:, column]
+    outcome = np.full(len(measurement), "", object)
+    for sample in tally.aborted + tally.samples:
+        outcome[sample.position] = sample.outcome
+    outcome[state.pending] = "pending"
+    original = state.field.catalogue.original
+    measurement = measurement[original]
+    measured = np.isfinite(measurement)
+    columns = {
+        "value": np.where(measured, measurement, value),
+        "lower": np.where(measured, np.fmin(lower, measurement), lower),
+        "upper": np.where(measured, np.fmax(upper, measurement), upper),
+        "p_success": state.chances(rows),
+        "measured": measured,
+        "outcome": outcome[original],
+    }
+    return pd.DataFrame(columns, candidates.index)
+
+
+def leaders(state: State) -> Integers:
+    """After each sample, which one is the best so far; -1 while there is none.
+
+    The first property to optimise decides, among the samples inside every range.
+    """
+    properties, achieved = state.settings.properties, state.tally.achieved
+    merit, inside = merits(properties, achieved)
+    if merit.shape[1]:
+        standing = np.where(inside, merit[:, 0], np.nan)
+    else:
+        # With ranges alone, the nearest to them leads.
+        misses = np.array([p.merit(v) for p, v in zip(properties, achieved.T, strict=True)])
+        standing = (misses / np.fmax.reduce(-misses, axis=1, initial=1e-300)[:, None]).sum(axis=0)
+    before = np.fmax.accumulate(np.r_[-np.inf, standing])[:-1]
+    return np.maximum.accumulate(np.where(standing > before, np.arange(len(standing)), -1))
+
+
+def samples(state: State) -> pd.DataFrame:
+    tally, names = state.tally, [wanted.name for wanted in state.settings.properties]
+    columns = {
+        "label": state.field.labels(tally.positions),
+        "outcome": [sample.outcome for sample in tally.samples],
+        **dict(zip(["value", *names[1:]], tally.values.T, strict=True)),
+        "purity": np.array([sample.purity for sample in tally.samples], float),
+        "history": np.array([sample.history for sample in tally.samples], bool),
+        "candidate": tally.positions < state.field.candidates,
+        "order": np.arange(1, len(tally.samples) + 1),
+        "best": np.r_[tally.values[:, 0], np.nan][leaders(state)],
+        "note": ["; ".join(sample.notes) for sample in tally.samples],
+        **state.field.layout.iloc[tally.positions].to_dict("list"),
+    }
+    return pd.DataFrame(columns, _sample_keys(state))
+
+
+def held_out(state: State, column: int) -> pd.DataFrame:
+    tally, folds = state.tally, state.folds()
+    system = state.field.layout["system"].to_numpy(object)[tally.positions]
+    systems = pd.factorize(system)[0]
+    predicted, lower, upper = state.held_out_values(column, folds)
+    columns = {
+        "value": tally.values[:, column],
+        "predicted": predicted,
+        "lower": lower,
+        "upper": upper,
+        "predicted_new_system": state.held_out_values(column, systems)[0],
+        "made": np.where(tally.judged, tally.made, np.nan),
+        "p_success": state.held_out_chances(folds),
+        "p_success_new_system": state.held_out_chances(systems),
+        "system": system,
+        "label": state.field.labels(tally.positions),
+    }
+    return pd.DataFrame(columns, _sample_keys(state))
+
+
+def layout(state: State) -> pd.DataFrame:
+    rows = np.arange(state.field.candidates)
+    table = state.field.layout.iloc[rows].set_axis(state.field.catalogue.candidates.index)
+    return table.assign(label=state.field.labels(rows))[["label", "system", "x", "y"]]
+
+
+def systems(state: State) -> pd.DataFrame:
+    field, tally, wanted = state.field, state.tally, state.settings.properties[0]
+    system = field.layout["system"].to_numpy(object)
+
+    def best(rows: Integers, merit: Floats) -> pd.Series:
+        """Where in `rows` each system has its greatest merit."""
+        return pd.Series(merit).dropna().groupby(pd.Series(system[rows])).idxmax()
+
+    def column(values: np.ndarray | pd.Index, places: pd.Series) -> pd.Series:
+        return pd.Series(np.asarray(values, object), places.index, dtype=object)
+
+    outcomes = pd.DataFrame({"tried": 1, "made": tally.made, "failed": tally.failed})
+    counts = pd.Series(system[: field.candidates]).value_counts().rename("candidates")
+    table = pd.concat([counts, outcomes.groupby(system[tally.positions]).sum()], axis=1)
+    table = table.fillna(0).astype(int)
+    found = best(tally.positions, wanted.merit(tally.achieved[:, 0]))
+    table["best_measured"] = column(tally.achieved[found.to_numpy(int), 0], found).astype(float)
+    top = best(state.open, state.scores)
+    rows = state.open[top.to_numpy(int)]
+    table["best_key"] = column(field.catalogue.candidates.index[rows], top)
+    table["best_predicted"] = pd.Series(state.values(0, rows)[0], top.index)
+    table["p_success"] = pd.Series(state.chances(rows), top.index)
+    table["score"] = pd.Series(state.scores[top.to_numpy(int)], top.index)
+    table = table.drop(index="", errors="ignore").rename_axis("system")
+    return table.sort_values("score", ascending=False, kind="stable")
