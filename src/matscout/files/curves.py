@@ -1,0 +1,252 @@
+"""A curve per area: a table in any of three shapes, or a folder with a file for each area."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from matscout.errors import MatscoutError
+from matscout.files.cells import check_size
+from matscout.files.columns import Column, Table, announce, listed
+from matscout.files.numbers import tidy
+from matscout.files.options import Options
+from matscout.files.results import in_unit
+from matscout.files.roles import find_value, read_map_table
+from matscout.files.sites import Sites, read_sites
+from matscout.files.table import read_table
+from matscout.files.units import conversion
+from matscout.models.arrays import Floats, Integers
+
+FEWEST_CHANNELS = 8  # for a table to be taken for curves unasked
+_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xy", ".xye", ".chi", ".asc", ".xlsx", ".xls", ".ods"}
+_NUMBERED = re.compile(
+    r"((?:2 ?theta)?\D*?)((?<![a-z])-)?(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)(\D*)", re.I
+)
+_COORDINATE = r"(?i)(?<![a-z]){}[ _=]?([+-]?\d+(?:[.,]\d+)?)"
+
+
+@dataclass
+class Curves:
+    table: Table  # says where each curve is from
+    sites: Sites
+    site_of_curve: Integers
+    curves: list[tuple[Floats, Floats]]  # channels and values
+    name: str = "value"
+    unit: str = ""
+    channel_name: str = ""
+    channel_unit: str = ""
+
+    def labels(self) -> dict[str, str]:
+        names = ("name", "unit", "channel_name", "channel_unit")
+        return {name: getattr(self, name) for name in names}
+
+    def common_channels(self) -> Floats:
+        """The first curve's, as far as all the curves reach."""
+        low, high = (max(c[0] for c, _ in self.curves), min(c[-1] for c, _ in self.curves))
+        first = self.curves[0][0]
+        channels: Floats = first[(first >= low) & (first <= high)]
+        if len(channels) < max(len(first) / 2, 2):
+            raise self.table.error("the curves cover different ranges. Keep those of one scan.")
+        if len(channels) < len(first):
+            self.table.note(f"The curves were cut to the range they share, {low:g} to {high:g}.")
+        return channels
+
+    def on(self, channels: Floats, unit: str = "") -> Floats:
+        """Curves x channels, interpolated where a curve has other steps."""
+        change = conversion(self.channel_unit or unit, unit or self.channel_unit)
+        if change is None:
+            raise self.table.error(f"its channels are in {self.channel_unit}, and not in {unit}.")
+        result = np.empty((len(self.curves), len(channels)))
+        for index, (own, values) in enumerate(self.curves):
+            own = own * change[0] + change[1]
+            step = np.ptp(own) / max(len(own) - 1, 1)
+            if own[0] - step > channels.min() or own[-1] + step < channels.max():
+                raise self.table.error(
+                    f"the curve runs from {own[0]:g} to {own[-1]:g}, and has to cover "
+                    f"{channels.min():g} to {channels.max():g}. Measure the whole range.",
+                    self.sites.first_rows[self.site_of_curve[index]],
+                )
+            if len(own) == len(channels) and np.abs(own - np.sort(channels)).max() < step / 50:
+                result[index, channels.argsort()] = values
+            else:
+                result[index] = np.interp(channels, own, values)
+                self.table.note("Curves with other steps were interpolated onto common channels.")
+        return result
+
+
+def read_curves(path: str | Path, **options: Any) -> pd.DataFrame:
+    """Areas x channels, keyed as `read_areas` keys the same file. Repeats are averaged."""
+    found = open_curves(Path(path), Options(**options))
+    channels = found.common_channels()
+    frame = pd.DataFrame(found.on(channels), columns=channels).groupby(found.site_of_curve).mean()
+    frame.index = found.sites.frame().index[frame.index]
+    frame.attrs |= found.labels() | {"notes": announce(found.table.notes)}
+    return frame
+
+
+def open_curves(path: Path, options: Options, unit: str = "") -> Curves:
+    if path.is_dir():
+        return _folder(path, options, unit)
+    table = read_map_table(path, options)
+    if found := curves_of(table, unit, fewest=2):
+        return found
+    raise table.error(
+        "no curves were found. Give a column for each channel, headed by its number; or for each "
+        f"area, after the column of channels ({options.flag('role')} 1=channel); or a folder."
+    )
+
+
+def curves_of(table: Table, unit: str = "", fewest: int = FEWEST_CHANNELS) -> Curves | None:
+    """None where the table holds no curves."""
+    axis = table.one("channel") or next(
+        (c for c in table.columns if c.heading.role == "channel" and c.is_numeric and not c.role),
+        None,
+    )
+    if axis is table.columns[0] and not table.having("id", "x") and len(set(axis.cells)) >= fewest:
+        return _by_column(table, axis, unit) if len(table.columns) > 2 or fewest == 2 else None
+    return _by_row(table, unit, fewest) or (axis and _by_point(table, axis, unit, fewest))
+
+
+def _by_row(table: Table, unit: str, fewest: int) -> Curves | None:
+    families: dict[tuple[str, str], list[tuple[float, Column]]] = {}
+    for column in table.columns:
+        if not column.role and (match := _NUMBERED.fullmatch(tidy(column.text))):
+            number = float((match[2] or "") + match[3].replace(",", "."))
+            families.setdefault((match[1], match[4]), []).append((number, column))
+    (prefix, suffix), members = max(
+        families.items(), key=lambda f: len(f[1]), default=(("", ""), [])
+    )
+    channels = np.array([number for number, _ in members])
+    repeats = len(members) <= 30 and sorted(channels) == list(range(1, len(members) + 1))
+    if len(members) < fewest or (repeats and fewest > 2):
+        return None
+    for number, column in members:
+        column.role, column.unit, column.reads_as = "curve", "", f"channel {number:g}"
+    values = np.column_stack([table.numbers(column) for _, column in members])
+    change, unit = _conversion(table, unit)
+    sites = read_sites(table)
+    told = ~np.isnan(values).all(axis=1)
+    for source in table.having("source"):
+        told &= np.array(source.cells) == "measured"
+    curves = [_tidied(channels, row * change[0] + change[1]) for row in values[told]]
+    label, channel_unit = prefix.strip(" _=-:@"), suffix.strip(" _()[]")
+    return Curves(table, sites, sites.of_row[told], curves, "value", unit, label, channel_unit)
+
+
+def _conversion(table: Table, unit: str) -> tuple[tuple[float, float], str]:
+    beside = table.one("unit")
+    own = table.options.value_unit or (beside.cells[0] if beside else "") or unit
+    if (change := conversion(own, unit or own)) is None:
+        raise table.error(f"the curves are in {own}, which cannot be converted to {unit}.")
+    return change, unit or own
+
+
+def _by_column(table: Table, axis: Column, unit: str) -> Curves:
+    axis.role = "channel"
+    columns = [c for c in table.columns if c.role in ("", "value") and c.text and c.is_numeric]
+    channels, curves = _channels(table, axis), []
+    for column in columns:
+        column.role = "curve"
+        values, unit = in_unit(table, column, unit)
+        curves.append(_tidied(channels, values))
+    if not curves:
+        raise table.error(f"there are no curves beside {axis.label}.")
+    names = _named_rows(table.name, [c.heading.name for c in columns], table.options)
+    names.rows, names.row_word, names.notes = [c.number for c in columns], "column", table.notes
+    sites = read_sites(names)
+    return Curves(names, sites, sites.of_row, curves, "value", unit, axis.heading.name, axis.unit)
+
+
+def _by_point(table: Table, axis: Column, unit: str, fewest: int) -> Curves | None:
+    if not table.having("id", "x"):
+        return None
+    sites, channels = read_sites(table), pd.Series(table.numbers(axis))
+    by_site = channels.groupby(sites.of_row)
+    # A logged room temperature differs from reading to reading too, but sweeps no common range.
+    swept = by_site.nunique().median() >= fewest and channels.std() < 2 * by_site.std().median()
+    if not axis.stated and not (swept and by_site.std().median() > 0.02 * channels.abs().mean()):
+        return None
+    axis.role = "channel"
+    columns = find_value(table)
+    if len(columns) != 1:
+        raise table.error(f"name the column of the curves with {table.options.flag('value')}.")
+    values, unit = in_unit(table, columns[0], unit)
+    points = _channels(table, axis)
+    curves = [_tidied(points[rows], values[rows]) for rows in by_site.indices.values()]
+    labels = columns[0].heading.name, unit, axis.heading.name, axis.unit
+    return Curves(table, sites, np.arange(len(sites)), curves, *labels)
+
+
+def _folder(folder: Path, options: Options, unit: str) -> Curves:
+    files = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in _SUFFIXES and not path.name.startswith((".", "~$"))
+    ]
+    if not files:
+        raise MatscoutError(f"{folder} has no files of curves ({listed(sorted(_SUFFIXES), 20)}).")
+    files.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name))
+    names = _named_rows(folder.name, [path.stem for path in files], options)
+    names.format, names.row_word = "folder", "file"
+    curves, labels = [], ("value", "", "")
+    for path in files:
+        table = read_table(path, options, unnamed=("channel", "value"))
+        numeric = [column for column in table.columns if column.is_numeric and not column.role]
+        axis = table.one("channel") or next(iter(numeric), None)
+        column = table.one("value") or next((c for c in numeric if c is not axis), None)
+        if axis is None or column is None:
+            raise table.error(
+                "a curve needs two columns of numbers. Take the file out of the folder."
+            )
+        if curves and axis.unit != labels[2]:
+            raise table.error(f"{axis.label} is not in the unit of the files before it.")
+        values, unit = in_unit(table, column, unit)
+        curves.append(_tidied(_channels(table, axis), values))
+        labels = column.heading.name, axis.heading.name, axis.unit
+        check_size(folder.name, len(files), len(values) // 2 if len(curves) == 1 else 0)
+        names.notes += table.notes if len(curves) == 1 else []
+    sites = read_sites(names)
+    return Curves(names, sites, sites.of_row, curves, labels[0], unit, *labels[1:])
+
+
+def _named_rows(source: str, names: list[str], options: Options) -> Table:
+    """Positions such as x-4.5_y9 in the names, else the one number that varies, else the names."""
+    places = [[re.search(_COORDINATE.format(axis), name) for name in names] for axis in "xy"]
+    numbers = [re.findall("[0-9]+", name) for name in names]
+    if all(map(all, places)):
+        columns = [
+            Column(
+                number, axis, [match[1].replace(",", ".") for match in found if match], role=axis
+            )
+            for number, (axis, found) in enumerate(zip("xy", places, strict=True), 1)
+        ]
+    else:
+        varying = [
+            cells for cells in zip(*numbers, strict=False) if len(set(cells)) > 1 or not names[1:]
+        ]
+        alike = len({re.sub("[0-9]+", "", name) for name in names}) == 1
+        columns = [
+            Column(1, "name", varying[0] if alike and len(varying) == 1 else names, role="id")
+        ]
+    rows = list(range(1, len(names) + 1))
+    return Table(source, "", "", None, columns, rows, [], replace(options, decimal="."))
+
+
+def _channels(table: Table, axis: Column) -> Floats:
+    channels = table.numbers(axis)
+    if not (known := np.isfinite(channels)).all():
+        raise table.error(f"{axis.label} has no number. Fill it in.", known.argmin())
+    return channels
+
+
+def _tidied(channels: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """In rising order, with the two ways of a sweep averaged where they meet."""
+    if (np.diff(channels) > 0).all():
+        return channels, values
+    means = pd.Series(values).groupby(channels).mean()
+    return means.index.to_numpy(float), means.to_numpy()

@@ -1,0 +1,87 @@
+"""A finished scan with its areas, ready to be replayed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from matscout.files.areas import areas_of
+from matscout.files.columns import Table, announce
+from matscout.files.curves import Curves, curves_of, open_curves
+from matscout.files.joining import join
+from matscout.files.options import Options
+from matscout.files.results import as_told, readings_of
+from matscout.files.roles import read_map_table
+from matscout.files.sites import Sites, read_sites
+from matscout.mapping import grids
+from matscout.store.entries import Key
+
+# These speak of the composition, so with two files they are meant for the file of areas.
+_OF_AREAS = ("composition_unit", "substrate", "rotate", "mirror", "join", "origin")
+
+
+@dataclass(frozen=True)
+class Library:
+    areas: pd.DataFrame
+    results: dict[Key, list[list[float]]] | pd.DataFrame  # touchdowns by key, or areas x channels
+    settings: dict[str, Any]  # what the files say of the property, as a campaign's options
+    notes: list[str]
+
+
+def read_library(
+    results: str | Path,
+    areas: str | Path | None = None,
+    *,
+    grid: str | None = None,
+    unit: str = "",
+    areas_options: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Library:
+    """`unit` is the unit wanted. `options` apply to the results, and `areas_options` to `areas`."""
+    moved = {name: options.pop(name) for name in _OF_AREAS if areas and name in options}
+    table, sites, found = _scan(Path(results), Options(**options), unit)
+    base = grids.grid(grid) if grid else None
+    rows = np.arange(len(sites)) if base is None else join(table, sites, base).rows
+    if areas is None:
+        library, notes = areas_of(table, sites, base), table.notes
+    else:
+        described = read_map_table(areas, Options(**moved | dict(areas_options or {})))
+        keyed = base is not None or sites.ids is not None
+        base = sites.frame() if base is None else base
+        library = areas_of(described, read_sites(described), base, keyed)
+        library.attrs["metadata"]["results"] = table.name
+        notes = described.notes
+    keys = (library if base is None else base).index[rows].to_numpy()
+    usable = (rows >= 0) & pd.Index(keys).isin(library.index)
+    scan: dict[Key, list[list[float]]] | pd.DataFrame
+    if isinstance(found, Curves):
+        channels, on_areas = found.common_channels(), usable[found.site_of_curve]
+        curves = pd.DataFrame(found.on(channels)[on_areas], columns=channels)
+        scan, labels = curves.groupby(keys[found.site_of_curve[on_areas]]).mean(), found.labels()
+    else:
+        scan, labels = _touchdowns(found[usable[found["site"]]], keys.tolist()), found.attrs
+    return Library(library, scan, dict(labels), announce(table.notes + notes))
+
+
+def _scan(path: Path, options: Options, unit: str) -> tuple[Table, Sites, Curves | pd.DataFrame]:
+    if path.is_dir():
+        folder = open_curves(path, options, unit)
+        return folder.table, folder.sites, folder
+    table = read_map_table(path, options)
+    if curves := curves_of(table, unit) if table.having("channel") or not options.value else None:
+        return curves.table, curves.sites, curves
+    sites = read_sites(table)
+    return table, sites, readings_of(table, sites, unit=unit)
+
+
+def _touchdowns(readings: pd.DataFrame, keys: list[Key]) -> dict[Key, list[list[float]]]:
+    told = as_told(readings)
+    grouped: dict[Key, dict[tuple[int, int], list[float]]] = {}
+    for site, touchdown, value in zip(told["site"], told["touchdown"], told["value"], strict=True):
+        grouped.setdefault(keys[site], {}).setdefault((site, touchdown), []).append(value)
+    return {key: list(touchdowns.values()) for key, touchdowns in grouped.items()}
