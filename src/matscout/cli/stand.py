@@ -1,1 +1,161 @@
-"""The stand commands."""
+"""`matscout run` and `matscout stand ...`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from matscout.cli.app import AsJson, CampaignFile, app, print_json, progress
+from matscout.errors import MatscoutError
+
+if TYPE_CHECKING:
+    from matscout.mapping.campaign import MapCampaign
+    from matscout.mapping.status import MapStatus
+
+INTERRUPTED = 130  # the shell's status for Ctrl-C
+
+stand_app = typer.Typer(help="Set up, check, simulate and steer a stand.", no_args_is_help=True)
+app.add_typer(stand_app, name="stand")
+
+StandFile = Annotated[Path, typer.Option("--stand", help="The settings, from `stand init`.")]
+
+
+def _open_map(path: Path) -> MapCampaign:
+    import matscout
+
+    campaign = matscout.open(path)
+    if not isinstance(campaign, matscout.MapCampaign):
+        raise MatscoutError(f"{path} is a discovery campaign, and a stand measures a map.")
+    return campaign
+
+
+def _progress_of(status: MapStatus) -> str:
+    accuracy = "" if status.expected_r2 is None else f", expected R² {status.expected_r2:.3f}"
+    return f"{status.measured} of {status.areas} areas measured{accuracy}"
+
+
+@app.command()
+def run(
+    path: CampaignFile,
+    stand: StandFile,
+    audit: Annotated[
+        bool, typer.Option("--audit", help="Carry on to a full scan, and test the claim with it.")
+    ] = False,
+    check_wafer: Annotated[
+        bool, typer.Option(help="Before resuming, see that two known areas read as before.")
+    ] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Measure a library on a four-point-probe stand until the map is done."""
+    import matscout.stand
+
+    campaign = _open_map(path)
+    try:
+        with matscout.stand.connect(stand) as probe:
+            result = matscout.stand.run(
+                campaign,
+                probe,
+                audit=audit,
+                check_wafer=check_wafer,
+                on_step=lambda status: progress(_progress_of(status)),
+            )
+            simulated = probe.simulated
+    except KeyboardInterrupt:
+        progress("Interrupted, with the output off and the pins up. Run it again to resume.")
+        raise typer.Exit(INTERRUPTED) from None
+    if as_json:
+        print_json(vars(result) | {"simulated": simulated})
+        return
+    ending = "Stopped on request. Run it again to resume." if result.stopped else None
+    typer.echo(f"{_progress_of(result.status)}. {ending or result.status.reason}")
+    typer.echo(
+        f"This run: {result.areas} areas and {result.touchdowns} touchdowns in "
+        f"{result.seconds:.0f} s{', on a SIMULATED stand' * simulated}."
+    )
+    if result.audit:
+        typer.echo(result.audit)
+
+
+@stand_app.command()
+def init(path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("stand.toml")) -> None:
+    """Write a commented settings file to fill in."""
+    from matscout.stand.settings import template, write_new
+
+    write_new(path, template())
+    progress(f"Wrote {path}. Fill it in, then try it: matscout stand check --stand {path}")
+
+
+@stand_app.command()
+def check(
+    stand: StandFile,
+    path: Annotated[
+        Path | None, typer.Argument(metavar="[CAMPAIGN]", help="Check its areas too.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Identify the instruments and print the planned motion. Nothing moves."""
+    import matscout.stand
+
+    with matscout.stand.connect(stand) as probe:
+        from matscout.stand.check import check
+
+        found = check(probe, _open_map(path) if path else None)
+    if as_json:
+        print_json(found)
+    else:
+        typer.echo(found)
+
+
+@stand_app.command()
+def simulate(
+    results: Annotated[
+        Path | None, typer.Argument(metavar="[RESULTS]", help="A finished scan to play back.")
+    ] = None,
+    areas: Annotated[Path | None, typer.Option(help="The scan's areas, if it has no x, y.")] = None,
+    grid: Annotated[str | None, typer.Option(help="wafer342, disc:D:PITCH, rect:WxH:PITCH")] = None,
+    library: Annotated[
+        str, typer.Option(help="Without a scan: smooth, boundary, defects, decades, insulating.")
+    ] = "smooth",
+    dialect: Literal["uhl", "lstep", "tango", "grbl", "marlin"] = "grbl",
+    meter: Literal["2400", "2450"] = "2400",
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND=CHANCE", help="Such as short=0.02. May be given many times."),
+    ] = None,
+    speed: Annotated[float, typer.Option(min=0, help="Times real time; 0 for no waiting.")] = 1,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The settings file to write for `run`.")
+    ] = Path("simulated-stand.toml"),
+    as_json: AsJson = False,
+) -> None:
+    """Serve a simulated meter and stage on loopback ports, until Ctrl-C."""
+    from matscout.stand.simulator.bench import Bench, parse_faults
+    from matscout.stand.simulator.library import load_library
+    from matscout.stand.simulator.server import SimulatedStand
+
+    faults = parse_faults(fault or [])
+    bench = Bench(*load_library(results, areas, grid, library, seed), faults, seed, speed)
+    ready = f"A SIMULATED stand is ready. Elsewhere, run: matscout run CAMPAIGN --stand {output}"
+    SimulatedStand(bench, dialect, meter).serve(output, lambda: progress(ready))
+    report = bench.report()
+    if as_json:
+        print_json(report)
+    else:
+        typer.echo(report)
+
+
+def _add_request(action: Literal["pause", "resume", "stop"], summary: str) -> None:
+    @stand_app.command(action, help=summary)
+    def command(path: CampaignFile) -> None:
+        from matscout.stand import control
+
+        control.request(path, action)
+        progress(f"The run is {control.state(path)}.")
+
+
+_add_request("pause", "Pause a live run after its present area, with the pins up.")
+_add_request("resume", "Let a paused run go on.")
+_add_request("stop", "End a live run after its present area.")

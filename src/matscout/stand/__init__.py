@@ -1,1 +1,31 @@
-"""Run a map on an instrument."""
+"""Run a map on an instrument. Names load on first use, since watching a run needs no numerics."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from matscout.errors import require_extra
+
+if TYPE_CHECKING:
+    from matscout.stand.four_point import FourPointProbe
+    from matscout.stand.runner import run
+
+__all__ = ["connect", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "run":
+        return import_module("matscout.stand.runner").run
+    raise AttributeError(f"module 'matscout.stand' has no attribute {name!r}")
+
+
+def connect(settings: str | Path) -> FourPointProbe:
+    """The stand that a settings file describes. Use it in a `with` block."""
+    require_extra("instruments", "serial", "pyvisa", "pyvisa_py")
+    from matscout.files.settings import read_settings
+    from matscout.stand.four_point import FourPointProbe
+    from matscout.stand.settings import StandSettings
+
+    return FourPointProbe(read_settings(settings, StandSettings))

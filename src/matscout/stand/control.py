@@ -9,11 +9,17 @@ from __future__ import annotations
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, Self
+from shutil import rmtree
+from tempfile import mkdtemp
+from typing import TYPE_CHECKING, Literal, Self
+from weakref import WeakKeyDictionary, finalize
 
 from filelock import FileLock, Timeout
 
 from matscout.errors import MatscoutError
+
+if TYPE_CHECKING:
+    from matscout.store.campaign import Campaign
 
 State = Literal["idle", "running", "pausing", "paused", "stopping"]
 Request = Literal["pause", "resume", "stop"]
@@ -21,6 +27,8 @@ Request = Literal["pause", "resume", "stop"]
 POLL_SECONDS = 0.1
 # Looking at the state holds the lock for an instant, which must not turn a run away.
 _PATIENCE_SECONDS = 1.0
+
+_scratch: WeakKeyDictionary[Campaign, str] = WeakKeyDictionary()
 
 
 class Stopped(Exception):
@@ -112,3 +120,13 @@ class Control:
     def checkpoint(self) -> None:
         while self.must_wait():
             time.sleep(POLL_SECONDS)
+
+
+def control_of(campaign: Campaign) -> Control:
+    """A campaign in memory keeps its lock in a scratch folder, for as long as it lives."""
+    if campaign.path:
+        return Control(campaign.path)
+    if campaign not in _scratch:
+        _scratch[campaign] = mkdtemp(prefix="matscout-")
+        finalize(campaign, rmtree, _scratch[campaign], ignore_errors=True)
+    return Control(Path(_scratch[campaign], "campaign"))

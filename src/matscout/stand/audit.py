@@ -1,0 +1,108 @@
+"""After a full scan: how accurate the map really was where the campaign would have stopped."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass
+
+import pandas as pd
+
+from matscout.mapping.campaign import MapCampaign
+from matscout.mapping.replay import true_r2
+from matscout.mapping.survey import BAD, OUT_OF_RANGE
+from matscout.store.entries import Entry, Key, jsonable
+
+AUDIT = "audit"
+BEST_SHARE = 0.02  # of the range: an area this near to the best one is as good
+
+
+@dataclass(frozen=True)
+class Audit:
+    stopped_after: int  # areas
+    scanned: int
+    reason: str
+    claimed: bool
+    claim_true: bool | None  # None where nothing was claimed
+    expected_r2: float | None
+    r2: float
+    error: float  # relative; 95% of the areas were within it
+    coverage: float  # share of the predicted areas that lay in their 95% interval
+    best_area: Key | None  # as named at the stop, where the goal is max or min
+    best_shortfall: float | None  # from the true best, as a share of the range
+
+    def __str__(self) -> str:
+        expected = "" if self.expected_r2 is None else f" (expected: {self.expected_r2:.3f})"
+        lines = [
+            f"Audit: it would have stopped after {self.stopped_after} of {self.scanned} areas. "
+            f"{self.reason}",
+            f"That map's true R² was {self.r2:.3f}{expected}, and 95% of its areas were within "
+            f"{self.error:.1%}.",
+        ]
+        if not math.isnan(self.coverage):
+            lines.append(f"Its 95% intervals held {self.coverage:.0%} of the later measurements.")
+        if self.best_shortfall is not None:
+            lines.append(
+                f"Its best area, {self.best_area}, was {self.best_shortfall:.1%} of the range "
+                "from the true best."
+            )
+        verdicts = {True: "Its claim was true.", False: "Its claim was NOT true."}
+        lines.append(
+            "It claimed nothing." if self.claim_true is None else verdicts[self.claim_true]
+        )
+        return "\n".join(lines)
+
+
+def stop_mark(campaign: MapCampaign) -> Entry | None:
+    return next((entry for entry in campaign.entries() if entry.action == AUDIT), None)
+
+
+def mark_stop(campaign: MapCampaign) -> None:
+    """Put the claim in the log before the scan that tests it."""
+    if stop_mark(campaign) is None:
+        campaign.record(Entry(AUDIT, None, jsonable(campaign.status())))
+
+
+def assess(campaign: MapCampaign, mark: Entry) -> Audit:
+    settings, claim = campaign.settings, mark.data
+    stopped = MapCampaign(campaign.areas, **asdict(settings))
+    with stopped.batch():
+        for entry in campaign.entries():
+            if entry.number < mark.number:
+                stopped.record(entry)
+    scan, then = campaign.predict(), stopped.predict()
+    known = scan["measured"] & ~scan["flag"].isin([BAD, OUT_OF_RANGE]) & scan["value"].notna()
+    truth = scan.loc[known, "value"]
+    r2 = true_r2(stopped, truth if settings.channels is None else campaign.predict_spectra()[known])
+    then = then[known]
+    error = float((then["value"] / truth - 1).abs().quantile(0.95, interpolation="higher"))
+    held = truth.between(then["lower"], then["upper"])[~then["measured"] & then["value"].notna()]
+
+    best_area = shortfall = None
+    if settings.goal != "map":
+        best_area = claim["best_area"]
+        shortfall = _shortfall(truth, best_area, settings.goal)
+        true = shortfall <= BEST_SHARE
+    elif settings.target_error is not None:
+        true = error <= settings.target_error
+    else:
+        true = r2 >= settings.target_r2
+    return Audit(
+        stopped_after=claim["measured"],
+        scanned=int(scan["measured"].sum()),
+        reason=claim["reason"],
+        claimed=claim["target_met"],
+        claim_true=true if claim["target_met"] else None,
+        expected_r2=claim["expected_r2"],
+        r2=r2,
+        error=error,
+        coverage=float(held.mean()),
+        best_area=best_area,
+        best_shortfall=shortfall,
+    )
+
+
+def _shortfall(truth: pd.Series[float], area: Key | None, goal: str) -> float:
+    if area not in truth.index:
+        return math.nan
+    best = truth.max() if goal == "max" else truth.min()
+    return float(abs(best - truth[area]) / ((truth.max() - truth.min()) or 1))

@@ -1,0 +1,109 @@
+"""The measuring loop as a Bluesky plan, for any motors and detector."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from dataclasses import asdict
+from typing import Any
+
+from matscout.errors import MatscoutError, require_extra
+from matscout.mapping.campaign import MapCampaign
+from matscout.mapping.status import MapStatus
+from matscout.stand.control import POLL_SECONDS, Control, Stopped, control_of
+from matscout.stand.loop import Loop, Move, RunResult, Touch
+from matscout.stand.probe import Touchdown
+from matscout.store.entries import jsonable
+
+require_extra("bluesky", "bluesky")
+
+from bluesky import plan_stubs, preprocessors  # noqa: E402
+
+Plan = Generator[Any, Any, Any]
+
+
+def map_plan(
+    campaign: MapCampaign,
+    x: Any,
+    y: Any,
+    detector: Any,
+    *,
+    field: str | None = None,
+    z: Any = None,
+    travel_z: float | None = None,
+    contact_z: float | None = None,
+    to_motors: Callable[[float, float], Any] | None = None,
+    audit: bool = False,
+    check_wafer: bool = True,
+    on_step: Callable[[MapStatus], object] | None = None,
+    md: dict[str, Any] | None = None,
+) -> Generator[Any, Any, RunResult]:
+    """Measure until the campaign is done, as one Bluesky run with an event for each reading.
+
+    `field` is the detector's value or curve, by default its only one. A contact probe gives `z`
+    with both heights. `to_motors(x, y)` turns mm on the wafer into the motors' positions.
+    """
+    loop = Loop(campaign, audit, check_wafer, on_step)
+    if len({part is None for part in (z, travel_z, contact_z)}) > 1:
+        raise MatscoutError("A contact probe needs all of z, travel_z and contact_z.")
+    motors = [x, y] if z is None else [x, y, z]
+    names = {"detectors": [detector.name], "motors": [motor.name for motor in motors]}
+    about = names | {"plan_name": "map_plan", "matscout": jsonable(asdict(campaign.settings))}
+
+    def go_to_height(height: float | None) -> Plan:
+        if z is not None:
+            yield from plan_stubs.mv(z, height)
+
+    def touch(step: Touch, name: str) -> Plan:
+        yield from go_to_height(contact_z)
+        values = []
+        try:
+            for _ in range(step.readings):
+                # On resuming, the engine repeats its messages since the last checkpoint.
+                yield from plan_stubs.checkpoint()
+                reading = yield from plan_stubs.trigger_and_read([detector, *motors])
+                values.append(reading[name]["value"])
+        finally:
+            if values:
+                step.save(Touchdown(values))
+        yield from plan_stubs.checkpoint()
+        yield from go_to_height(travel_z)
+
+    def measure(control: Control, name: str) -> Plan:
+        yield from go_to_height(travel_z)
+        try:
+            for step in loop.steps(names):
+                yield from plan_stubs.checkpoint()
+                if isinstance(step, Move):
+                    there = to_motors(step.x, step.y) if to_motors else (step.x, step.y)
+                    # Somebody may have lowered the pins during a pause.
+                    yield from go_to_height(travel_z)
+                    yield from plan_stubs.mv(x, there[0], y, there[1])
+                elif isinstance(step, Touch):
+                    yield from touch(step, name)
+                else:
+                    while control.must_wait():
+                        yield from plan_stubs.sleep(POLL_SECONDS)
+        except Stopped:
+            return True
+        return False
+
+    def plan() -> Generator[Any, Any, RunResult]:
+        with control_of(campaign) as control:
+            outcome: list[bool] = []
+
+            def staged() -> Plan:
+                outcome.append((yield from measure(control, _field_of(detector, field))))
+
+            safe = preprocessors.finalize_wrapper(staged(), go_to_height(travel_z))
+            as_run = preprocessors.run_wrapper(safe, md=about | (md or {}))
+            yield from preprocessors.stage_wrapper(as_run, [detector, *motors])
+        return loop.result(stopped=outcome[0])
+
+    return plan()
+
+
+def _field_of(detector: Any, field: str | None) -> str:
+    fields = list(detector.describe())
+    if field in fields or (field is None and len(fields) == 1):
+        return field or str(fields[0])
+    raise MatscoutError(f"Name the field of {detector.name} to map: one of {', '.join(fields)}.")

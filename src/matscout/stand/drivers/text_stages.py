@@ -1,0 +1,138 @@
+"""The text language of Uhl, Lang LSTEP and Märzhäuser TANGO controllers, in micrometres."""
+
+from __future__ import annotations
+
+import re
+import time
+from contextlib import suppress
+from typing import ClassVar
+
+from matscout.errors import MatscoutError
+from matscout.stand.drivers.instrument import expect
+from matscout.stand.drivers.links import Glitch, Silence
+from matscout.stand.drivers.stage import NUMBER, Position, Stage
+
+_LIMIT_SWITCH = 12
+_ERRORS = {
+    1: "no such axis",
+    2: "not executable",
+    3: "line too long",
+    4: "unknown command",
+    5: "out of range",
+    6: "wrong number of parameters",
+    7: "no ! or ?",
+    10: "not configured",
+    11: "the joystick is on",
+}
+
+
+def parse_position(reply: str) -> Position:
+    # A fourth number is a rotary axis.
+    found = expect(rf"({NUMBER}) +({NUMBER}) +({NUMBER})(?: +{NUMBER})?", reply)
+    return float(found[1]) / 1000, float(found[2]) / 1000, float(found[3]) / 1000
+
+
+def parse_axes(reply: str) -> str:
+    """One letter each for x, y and z, from the status that ends or describes a move."""
+    return expect(r"([@A-Z-]{3})[@A-Z.-]{0,3}", reply)[1]
+
+
+class _TextStage(Stage):
+    END = "\r"
+    STOP_BITS = 2
+    _HELLO: ClassVar[str]  # a query whose reply looks like no other
+    _GREETING: ClassVar[str]
+    _SET_UP: ClassVar[tuple[str, ...]] = ("!autostatus 0", "!dim 1 1 1")
+
+    def _flush(self, *commands: str) -> None:
+        """Send commands that may or may not be answered, and discard all that comes."""
+        self._link.write(*commands, self._HELLO)
+        next(line for line in self._replies() if re.search(self._GREETING, line))
+        # That greeting may itself have been a late one.
+        with suppress(Silence):
+            list(self._replies(self._timeout / 20))
+
+    def _synchronise(self) -> None:
+        self._flush("a", *self._SET_UP, "?err")
+
+    def _identify(self) -> str:
+        return expect(rf".*(?:{self._GREETING}).*", self._query(self._HELLO))[0]
+
+    def _prepare(self) -> None:
+        self._flush("!joy 0")
+        expect("0", self._query("?joy"))
+
+    def _position(self) -> Position:
+        return parse_position(self._query("?pos"))
+
+    def _drive(self, target: Position, sideways: bool) -> None:
+        x, y, z = (f"{1000 * value:.1f}" for value in target)
+        self._move(f"!moa {x} {y} {z}" if sideways else f"!moa z {z}")
+
+    def _home(self, axes: str) -> None:
+        # Without its letter, !cal would move all three at once.
+        for axis in axes:
+            self._move(f"!cal {axis}")
+
+    def _check(self, code: int) -> None:
+        if code == _LIMIT_SWITCH:
+            raise self._limit_switch()
+        if code:
+            raise Glitch(f"error {code}: {_ERRORS.get(code, 'see its manual')}")
+
+    def _has_arrived(self, reply: str) -> bool:
+        if fault := re.fullmatch(r"ERR (\d{1,4})", reply, re.ASCII):
+            self._check(int(fault[1]))
+        axes = parse_axes(reply)
+        if "S" in axes:
+            raise self._limit_switch()
+        return "M" not in axes
+
+    def _move(self, command: str) -> None:
+        self._check(int(expect(r"\d{1,4}", self._query(command, "?err"))[0]))
+        deadline, pause = time.monotonic() + self.settings.move_timeout_s, 0.001
+        while not self._has_arrived(self._query("?statusaxis")):
+            if time.monotonic() > deadline:
+                raise Glitch("a move took longer than move_timeout_s")
+            time.sleep(pause)
+            pause = min(2 * pause, 0.02)
+
+
+class Lstep(_TextStage):
+    BAUD = 9600
+    _HELLO, _GREETING = "?ver", "Vers:L"
+
+
+class Tango(_TextStage):
+    BAUD = 57600
+    _HELLO, _GREETING = "?version", "TANGO"
+
+    def _synchronise(self) -> None:
+        self._flush("a x", "a y", "a z", *self._SET_UP, "?err")
+
+
+class Uhl(_TextStage):
+    """It announces the end of a move instead of being polled, and gives one axis at a time."""
+
+    BAUD = 9600
+    RTSCTS = True
+    _HELLO, _GREETING = "?status", "^(OK|ERR)"
+    _SET_UP = ("!dim 1 1 1",)
+
+    def _identify(self) -> str:
+        if super()._identify().startswith("ERR"):
+            raise MatscoutError(
+                f"{self.name} answers ?status with an error, as an Uhl does in its register "
+                "language. Matscout speaks only the text language."
+            )
+        axes = int(expect(r"\d{1,9}", self._query("?det"))[0]) >> 4 & 15
+        if axes < 3:
+            raise Glitch(f"it has {axes} axes, and a probe needs three")
+        return f"Uhl, {axes} axes"
+
+    def _position(self) -> Position:
+        replies = [expect(NUMBER, self._query(f"?pos {axis}"))[0] for axis in "xyz"]
+        return parse_position(" ".join(replies))
+
+    def _move(self, command: str) -> None:
+        self._has_arrived(self._query(command, timeout=self.settings.move_timeout_s))

@@ -1,0 +1,281 @@
+"""The measuring loop, as a sequence of steps. `run` and the Bluesky plan both carry them out."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from matscout.errors import MatscoutError
+from matscout.mapping.campaign import MapCampaign
+from matscout.mapping.readings import as_touchdowns
+from matscout.mapping.status import MapStatus
+from matscout.mapping.tally import EXCLUDE, SKIP
+from matscout.stand.audit import Audit, assess, mark_stop, stop_mark
+from matscout.stand.landmarks import CurveLandmark, Landmark, choose_landmarks
+from matscout.stand.probe import Touchdown
+from matscout.stand.touchdowns import FULL_READINGS, Experience, Touchdowns, plan_for
+from matscout.store.campaign import RESULT
+from matscout.store.entries import Entry, Key
+
+RUN, CHECK, UNFINISHED = "run", "check", "unfinished"
+MORE_WANTED = "more_wanted"  # in a result's details: the area was not finished with it
+
+CHECK_TOUCHDOWNS = 3
+FAILURES_TO_CHECK = 3  # areas in a row without a sound value before the pins are tested
+FAILURES_TO_GIVE_UP = 21  # the same, where no area has ever given one
+
+
+@dataclass(frozen=True)
+class Move:
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Touch:
+    """Take so many readings and hand them to `save`, which may be repeated without harm."""
+
+    readings: int
+    save: Callable[[Touchdown], None]
+
+
+class Rest:
+    """Between two areas: the place to pause or stop."""
+
+
+Step: TypeAlias = Move | Touch | Rest
+
+
+@dataclass(frozen=True)
+class RunResult:
+    status: MapStatus
+    stopped: bool  # on request, before it was done
+    areas: int  # measured in this run
+    touchdowns: int
+    seconds: float
+    audit: Audit | None
+
+
+def require_positions(campaign: object) -> None:
+    if not isinstance(campaign, MapCampaign):
+        raise MatscoutError("A stand measures a map, and this is no mapping campaign.")
+    if not {"x", "y"} <= set(campaign.areas.columns):
+        raise MatscoutError("A stand needs each area's x and y. Make the campaign with a grid.")
+
+
+def areas_in_play(campaign: MapCampaign) -> list[Key]:
+    """Those that a run may touch: all but the skipped and the excluded."""
+    barred = {entry.key for entry in campaign.entries() if entry.action in (SKIP, EXCLUDE)}
+    return [key for key in campaign.areas.index.tolist() if key not in barred]
+
+
+class Loop:
+    def __init__(
+        self,
+        campaign: MapCampaign,
+        audit: bool,
+        check_wafer: bool,
+        on_step: Callable[[MapStatus], object] | None,
+    ) -> None:
+        require_positions(campaign)
+        self._campaign, self._audit, self._check_wafer = campaign, audit, check_wafer
+        self._on_step = on_step
+        self._positions = campaign.areas[["x", "y"]]
+        self._here: tuple[float, float] | None = None
+        self._log_scale = False
+        self._failed: dict[Key, list[str]] = {}  # the latest areas, and their touchdowns' tokens
+        self._areas = self._touchdowns = 0
+        self._started = time.monotonic()
+
+    def steps(self, stand: dict[str, Any]) -> Iterator[Step]:
+        unfinished = self._unfinished()
+        if not unfinished and self._next_area() is None:
+            return
+        self._campaign.record(Entry(RUN, None, {"stand": stand}))
+        yield Rest()
+        if self._check_wafer:
+            yield from self._recognise_wafer(unfinished)
+        for key in unfinished:
+            yield from self._measure(key, None)
+        while True:
+            yield Rest()
+            if (key := self._next_area()) is None:
+                break
+            yield from self._measure(key, self._expected(key))
+            if self._failed and len(self._failed) % FAILURES_TO_CHECK == 0:
+                yield from self._test_pins(patient=len(self._failed) < FAILURES_TO_GIVE_UP)
+        if self._failed:
+            yield from self._test_pins(patient=False)
+
+    def result(self, stopped: bool) -> RunResult:
+        mark = stop_mark(self._campaign) if self._audit and not stopped else None
+        return RunResult(
+            self._campaign.status(),
+            stopped,
+            self._areas,
+            self._touchdowns,
+            time.monotonic() - self._started,
+            mark and assess(self._campaign, mark),
+        )
+
+    def _results(self) -> dict[Key, list[Entry]]:
+        results: dict[Key, list[Entry]] = {}
+        for entry in self._campaign.entries():
+            if entry.action == RESULT and entry.key is not None:
+                results.setdefault(entry.key, []).append(entry)
+        return results
+
+    def _unfinished(self) -> list[Key]:
+        in_play = set(areas_in_play(self._campaign))
+        return [
+            key
+            for key, entries in self._results().items()
+            if key in in_play and entries[-1].data.get("details", {}).get(MORE_WANTED)
+        ]
+
+    def _experience(self, without: list[Key]) -> Experience:
+        results = {} if self._campaign.settings.channels else self._results()
+        areas = [_readings(entries) for key, entries in results.items() if key not in without]
+        return Experience.of(areas, self._log_scale)
+
+    def _is_scanning(self) -> bool:
+        return self._audit and stop_mark(self._campaign) is not None
+
+    def _next_area(self) -> Key | None:
+        campaign, scanning = self._campaign, self._is_scanning()
+        if not scanning or not self._areas:
+            status = campaign.status()
+            self._log_scale = status.scale == "log"
+        if scanning:
+            return self._nearest_unmeasured()
+        if not status.done:
+            picks = campaign.ask(near=None if campaign.settings.method == "paper" else self._here)
+            if len(picks):
+                return campaign.resolve(picks.index[0])
+        if not self._audit:
+            return None
+        mark_stop(campaign)
+        return self._nearest_unmeasured()
+
+    def _nearest_unmeasured(self) -> Key | None:
+        measured = self._results()
+        keys = [key for key in areas_in_play(self._campaign) if key not in measured]
+        if not keys:
+            return None
+        offsets = self._positions.loc[keys].to_numpy() - (self._here or (0, 0))
+        return keys[int(np.hypot(*offsets.T).argmin())]
+
+    def _expected(self, key: Key) -> tuple[float, float] | None:
+        """Where the area's value would be no surprise, and would not make it the best so far."""
+        settings = self._campaign.settings
+        # An audit tests the model, so there the model is no witness.
+        if settings.method == "paper" or settings.channels or self._is_scanning():
+            return None
+        best = self._campaign.status().best_value
+        if best is None:
+            return None
+        lower, upper = self._campaign.predict().loc[[key], ["lower", "upper"]].to_numpy()[0]
+        return (
+            max(lower, best) if settings.goal == "min" else lower,
+            min(upper, best) if settings.goal == "max" else upper,
+        )
+
+    def _move(self, key: Key) -> Move:
+        x, y = self._positions.loc[[key]].to_numpy()[0].tolist()
+        self._here = x, y
+        return Move(x, y)
+
+    def _measure(self, key: Key, expected: tuple[float, float] | None) -> Iterator[Step]:
+        experience = self._experience(without=[key, *self._failed])
+        plan = plan_for(self._campaign.settings, experience, expected)
+        taken, tokens = _readings(self._results().get(key, [])), []
+
+        def save(touchdown: Touchdown) -> None:
+            if touchdown.token in tokens:
+                return
+            if touchdown.values is None:
+                self._keep(UNFINISHED, key, touchdown)
+                return
+            rows = as_touchdowns(touchdown.values)
+            more = {MORE_WANTED: True} if plan.wants_more(taken + rows) else {}
+            self._campaign.tell(
+                key,
+                rows,
+                note=touchdown.note,
+                token=touchdown.token,
+                time=touchdown.time,
+                details=touchdown.details | more or None,
+            )
+            taken.extend(rows)
+            tokens.append(touchdown.token)
+
+        yield self._move(key)
+        # Always one, so that an unfinished area is never left marked as such.
+        while not tokens or plan.wants_more(taken):
+            self._touchdowns += 1
+            yield Touch(plan.readings, save)
+        self._areas += 1
+        self._failed = {} if plan.is_settled(taken) else self._failed | {key: tokens}
+        if self._on_step:
+            self._on_step(self._campaign.status())
+
+    def _keep(self, action: str, key: Key, touchdown: Touchdown) -> Touchdowns:
+        """Log a touchdown that is no part of the map."""
+        rows = [] if touchdown.values is None else as_touchdowns(touchdown.values)
+        data = {"area": key, "readings": rows, "details": touchdown.details}
+        self._campaign.record(Entry(action, None, data, touchdown.note, touchdown.token))
+        return rows
+
+    def _revisit(self, landmark: Landmark | CurveLandmark) -> Generator[Step, None, str]:
+        """Returns what is wrong, if the area does not read as it did."""
+        seen: Touchdowns = []
+        readings = FULL_READINGS if self._campaign.settings.method == "paper" else 1
+        yield self._move(landmark.key)
+        for _ in range(CHECK_TOUCHDOWNS):
+            self._touchdowns += 1
+            yield Touch(readings, lambda taken: seen.extend(self._keep(CHECK, landmark.key, taken)))
+            if landmark.matches(seen[-1]):
+                return ""
+        return landmark.mismatch(seen[-1])
+
+    def _landmarks(self, avoid: list[Key]) -> list[Landmark | CurveLandmark]:
+        self._log_scale = self._campaign.status().scale == "log"
+        return choose_landmarks(self._campaign, self._experience(without=avoid), avoid)
+
+    def _recognise_wafer(self, unfinished: list[Key]) -> Iterator[Step]:
+        for landmark in self._landmarks(avoid=unfinished):
+            if mismatch := (yield from self._revisit(landmark)):
+                raise MatscoutError(
+                    f"{mismatch}, so the map was not continued.\nCheck that the wafer, its "
+                    "orientation, the references and the film's settings are as before."
+                )
+
+    def _test_pins(self, patient: bool) -> Iterator[Step]:
+        """Tell an insulating region from pins that have failed, which must not shape the map."""
+        landmarks = self._landmarks(avoid=list(self._failed))
+        if landmarks:
+            cause = yield from self._revisit(landmarks[0])
+        elif patient or self._campaign.status().best_value is not None:
+            return
+        else:
+            cause = "No area has given a value"
+        failed, self._failed = self._failed, {}
+        if not cause:
+            return
+        tokens = {token for area in failed.values() for token in area}
+        with self._campaign.batch():
+            for entry in self._campaign.entries():
+                if entry.token in tokens:
+                    self._campaign.retract(entry=entry.number, note="the pins had failed")
+        raise MatscoutError(
+            f"{cause}. Check the pins, the contact depth and the wafer, then run again.\n"
+            f"The results of the last {len(failed)} areas were retracted."
+        )
+
+
+def _readings(entries: list[Entry]) -> Touchdowns:
+    return [row for entry in entries for row in entry.data["readings"]]
