@@ -9,30 +9,41 @@ import plotly.graph_objects as go
 
 from matscout.errors import MatscoutError
 from matscout.store.campaign import Campaign
-from matscout.views import map_panels
+from matscout.views import discovery_panels, map_panels
+from matscout.views.discovery_view import DiscoveryView
 from matscout.views.map_view import MapView
 from matscout.views.overview import overview
 from matscout.views.panel import Panel
 
 if TYPE_CHECKING:
+    from matscout.discovery.campaign import DiscoveryCampaign
     from matscout.mapping.campaign import MapCampaign
 
-View = MapView
+View = MapView | DiscoveryView
 
 
 def view_of(campaign: Campaign, replay: Any = None) -> View:
     if not isinstance(campaign, Campaign):
         raise MatscoutError(f"Figures are drawn from a campaign, not a {type(campaign).__name__}.")
-    return MapView(cast("MapCampaign", campaign), replay)
+    if campaign.kind == "map":
+        return MapView(cast("MapCampaign", campaign), replay)
+    return DiscoveryView(cast("DiscoveryCampaign", campaign), replay)
 
 
 def is_simulated(view: View) -> bool:
-    return bool(view.campaign.settings.metadata.get("simulated"))
+    """Whether the data were made up from the start, or any came from a simulated stand."""
+    runs = (entry for entry in view.campaign.entries() if entry.action == "run")
+    on_simulator = any(run.data.get("stand", {}).get("simulated") for run in runs)
+    return on_simulator or bool(view.campaign.settings.metadata.get("simulated"))
 
 
 def panels_of(view: View, area: object = None, pair: str | None = None) -> list[Panel]:
-    found = map_panels.map_panels(view, area)
-    return [replace(panel, simulated=is_simulated(view)) for panel in found]
+    if isinstance(view, MapView):
+        found = map_panels.map_panels(view, area)
+    else:
+        found = discovery_panels.discovery_panels(view, pair)
+    simulated = is_simulated(view)
+    return [replace(panel, simulated=simulated) for panel in found]
 
 
 def panels(
@@ -45,6 +56,8 @@ def panels(
 def choices(campaign: Campaign) -> dict[str, list[Any]]:
     """What `area` or `pair` can be for this campaign, where a figure depends on it."""
     view = view_of(campaign)
+    if isinstance(view, DiscoveryView):
+        return {"pair": list(view.pairs)} if view.pairs else {}
     return {"area": view.campaign.areas.index.tolist()} if view.has_curves else {}
 
 
@@ -63,7 +76,8 @@ def plot(
     """
     found = {p.name: p for p in panels(campaign, replay=replay, area=area, pair=pair)}
     if name is None:
-        return overview([found[name] for name in map_panels.OVERVIEW if name in found][:4])
+        main = (map_panels if campaign.kind == "map" else discovery_panels).OVERVIEW
+        return overview([found[name] for name in main if name in found][:4])
     if name not in found:
         raise MatscoutError(
             f"This campaign has no figure {name!r} now. It has: {', '.join(found)}."

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from matscout.store.entries import Key
-from matscout.views.map_figures import add_key, add_measured, painted
+from matscout.views.map_figures import add_measured, painted
 from matscout.views.map_view import MapView
 from matscout.views.marks import add_band
 from matscout.views.quantity import Quantity
-from matscout.views.theme import BLUE, CATEGORIES, INK, new_figure, with_unit
+from matscout.views.theme import BLUE, CATEGORIES, INK, dot, new_figure, with_unit
 
 
 def _colour(region: int) -> str:
@@ -30,7 +31,7 @@ def regions(view: MapView) -> go.Figure:
     names = np.array([f"region {label}" if label else "" for label in labels])
     figure = painted(view, view.plane, np.where(labels > 0, labels, np.nan), names)
     for region in range(1, count + 1):
-        add_key(figure, view.plane, f"region {region}", _colour(region))
+        figure.add_trace(view.plane.key(f"region {region}", dot(_colour(region), 13, "square")))
     add_measured(figure, view, view.plane)
     steps = [[(r + end) / count, _colour(r + 1)] for r in range(count) for end in (0, 1)]
     scale = {"colorscale": steps, "cmin": 0.5, "cmax": count + 0.5, "showscale": False}
@@ -68,4 +69,9 @@ def curve(view: MapView, area: Key) -> go.Figure:
         name, colour = "predicted", BLUE
         add_band(figure, band.index, band["lower"], band["upper"], "95% interval")
     line = {"color": colour, "width": 1.5}
-    return figure.add_scatter(x=band.index, y=band["value"], mode="lines", line=line, name=name)
+    figure.add_scatter(x=band.index, y=band["value"], mode="lines", line=line, name=name)
+    if view.replay is not None and view.unmeasured.loc[area]:
+        scan = pd.DataFrame(view.replay.scan[area], columns=view.campaign.settings.channels)
+        truth, line = scan.mean().sort_index(), {"color": INK, "width": 1, "dash": "dot"}
+        figure.add_scatter(x=truth.index, y=truth, mode="lines", line=line, name="full scan")
+    return figure

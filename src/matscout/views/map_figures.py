@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 
 from matscout.models.arrays import Floats
 from matscout.views.map_view import MapView
-from matscout.views.marks import MAX_POINTS, add_note, hover, thin
+from matscout.views.marks import MAX_POINTS, hover, thin
 from matscout.views.planes import Plane, Rows, column_title, triangle
 from matscout.views.quantity import Quantity, span
 from matscout.views.theme import (
@@ -19,7 +19,6 @@ from matscout.views.theme import (
     FAINT,
     GRID,
     INK,
-    ORANGE,
     RED,
     VALUE_SCALE,
     dot,
@@ -32,11 +31,15 @@ Remarks = npt.NDArray[np.str_] | None  # a further line of hover text per area
 MAX_NUMBERED = 99  # two digits fit in a marker
 MAX_ELEMENTS = 6
 OUT_OF_RANGE_GREY = "#8b949e"
-FLAG_SYMBOLS = {
-    "bad touchdown": "triangle-up",
-    "outlier": "diamond",
-    "bad": "x",
-    "skipped": "hourglass",
+# Open shapes go around an area's disc, which leaves its number readable.
+FLAG_SHAPES = {
+    "bad touchdown": ("square-open", 20),
+    "outlier": ("diamond-open", 21),
+    "bad": ("x", 11),
+    "skipped": ("hourglass", 11),
+    "pending": ("circle", 10),
+    "next": ("cross", 13),
+    "best": ("star-open", 27),
 }
 
 
@@ -77,7 +80,7 @@ def painted(view: MapView, plane: Plane, values: Floats, remarks: Remarks = None
         if mask.any():
             figure.add_trace(plane.paint(np.where(mask, 0.0, np.nan), colour))
             if flag:
-                add_key(figure, plane, f"{flag} ({mask.sum():,})", colour)
+                figure.add_trace(plane.key(flag, dot(colour, 13, "square")))
     if not blank.all():
         figure.add_trace(plane.paint(values))
     unseen = {"opacity": 0, "size": plane.spacing}
@@ -87,13 +90,6 @@ def painted(view: MapView, plane: Plane, values: Floats, remarks: Remarks = None
     return figure.update_layout(showlegend=True, legend={"itemclick": False})
 
 
-def add_key(figure: go.Figure, plane: Plane, name: str, colour: str) -> None:
-    """A legend entry for painted areas, which have none of their own."""
-    swatch = {"symbol": "square", "size": 12, "color": colour}
-    key = plane.points(where([True]), marker=swatch, name=name, hoverinfo="skip")
-    figure.add_trace(key.update({"a" if "a" in key else "x": [None]}))
-
-
 def add_measured(figure: go.Figure, view: MapView, plane: Plane) -> None:
     rows = where(view.prediction["measured"])
     size = 4 if len(rows) > 300 else 7
@@ -101,46 +97,48 @@ def add_measured(figure: go.Figure, view: MapView, plane: Plane) -> None:
     figure.add_trace(plane.points(rows, marker=marker, name="measured", hoverinfo="skip"))
 
 
-def _add_order(figure: go.Figure, view: MapView, plane: Plane) -> None:
-    """Measured areas as numbered discs in their own colour."""
-    rows = where(~view.unmeasured & view.prediction["value"].notna())
-    if not 0 < len(rows) <= MAX_NUMBERED:
-        add_measured(figure, view, plane)
+def _add_rings(figure: go.Figure, view: MapView, plane: Plane) -> None:
+    """Measured areas as discs in their own colour, numbered where the numbers can be read."""
+    rows = where(view.prediction["measured"] & ~view.unmeasured)
+    if not len(rows):
         return
-    areas = view.prediction.iloc[rows]
-    values = view.quantity.scaled(areas["value"])
-    bright = values > np.dot(view.value_span, [0.4, 0.6])
-    ink = np.where(bright, INK, "white").tolist()
-    ring = {"size": 16, "color": values, "coloraxis": "coloraxis"}
-    figure.add_trace(
-        plane.points(
-            rows,
-            mode="markers+text",
-            marker=ring | {"line": {"color": ink, "width": 1.3}},
-            text=[f"{order:.0f}" for order in areas["order"]],
-            textfont={"size": 9, "color": ink, "weight": "bold"},
-            showlegend=False,
-            hoverinfo="skip",
-        )
-    )
-    add_key(figure, plane, "measured, in order", "white")
-    figure.data[-1].marker = dot("white", 12, edge=INK)
+    numbered = len(rows) <= MAX_NUMBERED and plane is view.plane
+    size = 16 if numbered else 9 if len(rows) < 300 else 5
+    values = view.quantity.scaled(view.prediction["value"].iloc[rows])
+    ink = np.where(values > np.dot(view.value_span, [0.4, 0.6]), INK, "white")
+    known = np.isfinite(values)
+    for part, fill in (
+        (known, {"color": values[known], "coloraxis": "coloraxis"}),
+        (~known, {"color": OUT_OF_RANGE_GREY}),
+    ):
+        edge = {"color": ink[part].tolist() if numbered else INK, "width": 1.3}
+        discs = plane.points(rows[part], marker=fill | {"size": size, "line": edge})
+        if numbered:
+            discs.update(
+                mode="markers+text",
+                text=[f"{order:.0f}" for order in view.prediction["order"].iloc[rows[part]]],
+                textfont={"size": 9, "color": ink[part].tolist(), "weight": "bold"},
+            )
+        if part.any():
+            figure.add_trace(discs.update(showlegend=False, hoverinfo="skip"))
+    name = "measured, in order" if numbered else "measured"
+    figure.add_trace(plane.key(name, dot("white", min(size, 12), edge=INK)))
 
 
 def _add_flags(figure: go.Figure, view: MapView, plane: Plane) -> None:
-    index = view.prediction.index
-    marks = [
-        (flag, where(view.prediction["flag"] == flag), symbol, RED)
-        for flag, symbol in FLAG_SYMBOLS.items()
-    ]
-    marks.append(("pending", where(index.isin(view.campaign.pending())), "square", ORANGE))
+    keys = view.prediction.index
+    marked = {flag: where(view.prediction["flag"] == flag) for flag in FLAG_SHAPES}
+    marked["pending"] = where(keys.isin(view.campaign.pending()))
+    if not view.status.done and not len(marked["pending"]):
+        marked["next"] = where(keys.isin(view.campaign.ask().index))
     if view.campaign.settings.goal != "map":
-        marks.append(("best", where(index == view.status.best_area), "star", RED))
-    for name, rows, symbol, colour in marks:
+        marked["best"] = where(keys == view.status.best_area)
+    for name, rows in marked.items():
         if len(rows):
-            # Beside the disc of a measured area, which leaves its number readable.
-            beside = np.where(view.prediction["measured"].iloc[rows], 11, 0)
-            marker = dot(colour, 15 if name == "best" else 10, symbol) | {"standoff": beside}
+            symbol, size = FLAG_SHAPES[name]
+            marker = {"color": RED, "symbol": symbol, "size": size, "line": {"width": 2}}
+            if not symbol.endswith("-open"):
+                marker = dot(RED, size, symbol)
             figure.add_trace(plane.points(rows, marker=marker, name=name, hoverinfo="skip"))
 
 
@@ -152,10 +150,10 @@ def _values(view: MapView, plane: Plane, values: npt.ArrayLike) -> go.Figure:
 def prediction(view: MapView, plane: Plane | None = None) -> go.Figure:
     plane = plane or view.plane
     figure = _values(view, plane, view.prediction["value"])
-    _add_order(figure, view, plane)
+    _add_rings(figure, view, plane)
     _add_flags(figure, view, plane)
     if view.prediction["value"].isna().all():
-        add_note(figure, "No value yet")
+        figure.update_layout(coloraxis_showscale=False)
     return figure
 
 

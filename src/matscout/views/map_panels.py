@@ -27,6 +27,7 @@ def map_panels(view: MapView, area: object = None) -> Iterator[Panel]:
         yield Panel("best", "Best area so far", caption, partial(map_progress.best, view))
     if view.unmeasured.any():
         caption = "Half the width of the interval that a measurement should fall in 19 times in 20."
+        caption += " Averaged over the curve." if view.has_curves else ""
         yield Panel("uncertainty", "Uncertainty", caption, partial(map_figures.uncertainty, view))
     if view.replay is not None:
         caption = "Where the map is off. The largest 1% of the errors saturate the colours."
@@ -40,7 +41,9 @@ def map_panels(view: MapView, area: object = None) -> Iterator[Panel]:
 
 def _prediction(view: MapView) -> Panel:
     caption = "Ringed areas were measured, and the others are predicted."
-    if view.has_curves:
+    if view.prediction["value"].isna().all():
+        caption = "No area has a value yet."
+    elif view.has_curves:
         caption = f"The mean of each area's curve. {caption}"
     if view.plane.thinned:
         caption += " Areas that would hide one another are drawn once."
@@ -71,10 +74,12 @@ def _curves(view: MapView, area: object) -> Iterator[Panel]:
 def _progress(view: MapView) -> Iterator[Panel]:
     settings = view.campaign.settings
     if settings.method == "auto" and settings.goal == "map":
-        caption = "The map is done when the thin line, not the expectation, reaches the target."
+        caption = "A claim rests on the thin line. The axis stretches towards 1, and is cut at 0."
         if settings.target_error is not None:
             caption = "The relative error that 95% of the areas are expected to be within."
         yield Panel("accuracy", "Accuracy", caption, partial(map_progress.accuracy, view))
+    if view.has_curves:
+        return  # the channels' intervals do not add up to one for a curve's mean
     yield Panel(
         "parity",
         "Predicted beforehand, then measured",

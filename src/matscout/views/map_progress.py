@@ -49,9 +49,9 @@ def _r2_figure(target: float | None) -> go.Figure:
 
 
 def _add_target(figure: go.Figure, level: float, label: str) -> None:
-    words = {"text": label, "textposition": "start", "font": {"color": GREEN, "size": 12}}
+    words = {"text": label, "textposition": "end", "font": {"color": GREEN, "size": 12}}
     line = {"color": GREEN, "width": 1.5, "dash": "dash"}
-    figure.add_hline(level, line=line, label=words | {"yanchor": "bottom"})
+    figure.add_hline(level, line=line, label=words | {"yanchor": "top"})
 
 
 def _add_r2(figure: go.Figure, r2: pd.Series[float], name: str, **style: Any) -> None:
@@ -121,17 +121,14 @@ def forecasts(view: MapView) -> pd.DataFrame:
 
 
 def parity(view: MapView) -> go.Figure:
-    return marks.parity(forecasts(view), view.quantity, "Predicted")
+    return marks.parity(forecasts(view), view.quantity)
 
 
 def best(view: MapView) -> go.Figure:
     rows, lowest = view.history, view.campaign.settings.goal == "min"
     record = (rows["value"].cummin() if lowest else rows["value"].cummax()).ffill()
-    figure = marks.best_so_far(
-        rows.assign(label=[f"Area {key}" for key in rows["key"]], best=record),
-        view.quantity,
-        "Areas measured",
-    )
+    labelled = rows.assign(label=[f"Area {key}" for key in rows["key"]])
+    figure = marks.best_so_far(record, labelled, view.quantity, "Areas measured")
     if view.truth.notna().any():
         level = view.truth.min() if lowest else view.truth.max()
         marks.add_level(figure, level, len(rows), "best of the full scan")

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import math
 
-import pandas as pd
-
 from matscout.mapping import paper
 from matscout.version import __version__
 from matscout.views.map_progress import forecasts
@@ -38,12 +36,21 @@ def _target(view: MapView) -> str:
     return f"R² of {settings.target_r2:g}"
 
 
+def _overclaimed(view: MapView) -> bool:
+    """Whether the full scan of a replay refutes a claim about R²."""
+    settings = view.campaign.settings
+    claimed = view.status.target_met and settings.goal == "map" and settings.target_error is None
+    return claimed and view.replay is not None and view.replay.r2 < settings.target_r2
+
+
 def map_facts(view: MapView) -> list[Fact]:
     status, settings = view.status, view.campaign.settings
     state = "Target met" if status.target_met else "Stopped" if status.done else "In progress"
+    if status.target_met and _overclaimed(view):
+        state = "Target claimed"
     aim = "by the published rule" if status.method == "paper" else f"aim: {_target(view)}"
     if status.done and not status.target_met and status.method == "auto":
-        aim = f"short of {_target(view)}"
+        aim = f"not sure of {_target(view)}"
     facts = [
         Fact("Status", state, aim),
         Fact("Areas measured", f"{status.measured:,}", f"of {status.areas:,}"),
@@ -71,7 +78,8 @@ def _replay_facts(view: MapView) -> list[Fact]:
     assert view.replay is not None
     summary, goal = view.replay.summary(), view.campaign.settings.goal
     if goal == "map":
-        truth = Fact("True R²", r2_text(summary["r2"]), "against the full scan")
+        verdict = "the claim was wrong" if _overclaimed(view) else "against the full scan"
+        truth = Fact("True R²", r2_text(summary["r2"]), verdict)
     else:
         best = view.truth.max() if goal == "max" else view.truth.min()
         truth = Fact("True best", view.quantity.amount(best), "in the full scan")
@@ -101,7 +109,7 @@ def map_tables(view: MapView) -> list[Table]:
         "Note": ["; ".join(dict.fromkeys(notes.get(key, []))) for key in keys],
     }
     caption = "Every area's value and interval are in the export: matscout export CAMPAIGN."
-    return [Table("Measurements", pd.DataFrame(columns), caption)]
+    return [Table.of("Measurements", columns, caption)]
 
 
 def map_methods(view: MapView) -> str:
@@ -109,8 +117,8 @@ def map_methods(view: MapView) -> str:
     what = f"A curve of {settings.name}" if view.has_curves else f"The {settings.name}"
     verb = "was measured at" if view.replay is None else "was taken from an existing full scan for"
     sentences = [
-        f"{what} {verb} {status.measured:,} of the library's {status.areas:,} areas, which were "
-        f"chosen by active learning with Matscout {__version__} (method {status.method}, seed "
+        f"{what} {verb} {status.measured:,} of the library's {status.areas:,} areas, and "
+        f"predicted for the others with Matscout {__version__} (method {status.method}, seed "
         f"{settings.seed}).",
         _paper_model(view) if status.method == "paper" else _auto_model(view),
         _handling(view),
@@ -142,7 +150,7 @@ def _auto_model(view: MapView) -> str:
     return (
         f"{_modelled(view)} were modelled from {_inputs(view)} by an average of Gaussian processes "
         "that differ in length scale, roughness, noise and the presence of a sharp boundary, each "
-        f"weighted by how well it explains the measurements. Areas were proposed {choice}."
+        f"weighted by how well it explains the measurements. Each next area was proposed {choice}."
     )
 
 
@@ -173,8 +181,8 @@ def _handling(view: MapView) -> str:
         "outlier": "at {} the model treated the measurement as a local defect",
         "bad": "at {} the measurement was rejected and a prediction is given instead",
         "skipped": "{} could not be measured",
-        "excluded": "the map and its accuracy leave out {} as excluded",
-        "out of range": "the map and its accuracy leave out {} measured or inferred to be over range",
+        "excluded": "the user excluded {}",
+        "out of range": "the map and its R² leave out {} found or inferred to be over range",
     }
     parts = [w.format(counted(flags[flag], "area")) for flag, w in phrases.items() if flag in flags]
     sentence = "; ".join(parts)

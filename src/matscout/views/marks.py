@@ -79,7 +79,7 @@ def add_note(figure: go.Figure, words: str) -> go.Figure:
     )
 
 
-def parity(rows: pd.DataFrame, quantity: Quantity, prefix: str) -> go.Figure:
+def parity(rows: pd.DataFrame, quantity: Quantity) -> go.Figure:
     """Predictions against measurements. Rows: key, label, value, predicted, lower, upper."""
     low, high = span(quantity.scaled(rows[["value", "predicted"]]))
     reach = np.array([low, high]) + np.array([-0.08, 0.08]) * (high - low)
@@ -117,17 +117,19 @@ def parity(rows: pd.DataFrame, quantity: Quantity, prefix: str) -> go.Figure:
             **hover(part["key"], cards),
         )
     return figure.update_layout(
-        xaxis=quantity.axis("Measured") | {"range": reach.tolist()},
-        yaxis=quantity.axis(prefix) | {"range": reach.tolist()},
+        xaxis=quantity.axis("Measured", tuple(reach.tolist())),
+        yaxis=quantity.axis("Predicted", tuple(reach.tolist())),
         showlegend=True,
     )
 
 
-def best_so_far(rows: pd.DataFrame, quantity: Quantity, counted: str) -> go.Figure:
-    """Measurements in order under their record. Rows, by step: key, label, value, best."""
+def best_so_far(
+    record: pd.Series[float], rows: pd.DataFrame, quantity: Quantity, counted: str
+) -> go.Figure:
+    """Measurements under their record, both by step. Rows: key, label, value."""
     figure = new_figure(counted)
     steps = {"color": BLUE, "shape": "hv", "width": 2.5}
-    figure.add_scatter(x=rows.index, y=rows["best"], mode="lines", line=steps, name="best so far")
+    figure.add_scatter(x=record.index, y=record, mode="lines", line=steps, name="best so far")
     told = rows.dropna(subset="value")
     cards = zip(told["label"], map(quantity.amount, told["value"]), strict=True)
     figure.add_scatter(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
@@ -38,6 +39,12 @@ class Table:
     frame: pd.DataFrame
     caption: str = ""
 
+    @classmethod
+    def of(cls, title: str, columns: Mapping[str, Any], caption: str = "") -> Table:
+        """Without the columns that have nothing to say."""
+        frame = pd.DataFrame(dict(columns))
+        return cls(title, frame.loc[:, (frame.notna() & ~frame.isin(["", "–"])).any()], caption)
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -54,7 +61,7 @@ def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return number(value, 4)
+        return re.sub(r"\.0+$|(?<=\.\d)(\d*?)0+$", r"\1", number(value, 4))
     return "–" if value is None or value is pd.NA else str(value)
 
 

@@ -17,6 +17,7 @@ from matscout.views.marks import MAX_POINTS, thin
 from matscout.views.theme import new_figure, text
 
 Rows = npt.NDArray[np.intp]
+MAX_CATEGORIES = 100
 PLOT_SIZE = 340  # pixels across a figure of the usual height, for sizing markers
 
 
@@ -33,9 +34,21 @@ class Plane:
     def figure(self) -> go.Figure:
         figure = new_figure(*self.titles)
         if self.true_to_scale:
-            frame = {"constrain": "domain", "showgrid": False}
-            figure.update_layout(xaxis=frame, yaxis=frame | {"scaleanchor": "x"})
+            # Fixed, so that maps side by side match whatever markers each carries.
+            margin = 0.06 * max(np.ptp(self.x), np.ptp(self.y)) or 1.0
+            if self._lattice is not None:
+                margin = max(margin, *(0.6 * (lines[1] - lines[0]) for lines, _ in self._lattice))
+            across, down = ([v.min() - margin, v.max() + margin] for v in (self.x, self.y))
+            frame = {"constrain": "domain", "showgrid": False, "nticks": 7}
+            figure.update_layout(
+                xaxis=frame | {"range": across}, yaxis=frame | {"range": down, "scaleanchor": "x"}
+            )
         return figure
+
+    def key(self, name: str, marker: dict[str, Any]) -> Any:
+        """A legend entry for what is painted, which has none of its own."""
+        trace = self.points(np.zeros(1, int), marker=marker, name=name, hoverinfo="skip")
+        return trace.update({"a" if "a" in trace else "x": [None]})
 
     def points(self, rows: Rows, **style: Any) -> Any:
         return go.Scatter(x=self.x[rows], y=self.y[rows], **({"mode": "markers"} | style))
@@ -60,7 +73,7 @@ class Plane:
     @cached_property
     def _lattice(self) -> tuple[tuple[Floats, Rows], tuple[Floats, Rows]] | None:
         """Each axis' lines and each area's line on it, if the areas tile the plane."""
-        if not self.true_to_scale or not np.isfinite(self.x + self.y).all():
+        if isinstance(self, Triangle) or not np.isfinite(self.x + self.y).all():
             return None
         across, down = _lines(self.x), _lines(self.y)
         if across is None or down is None:
@@ -100,12 +113,12 @@ class Triangle(Plane):
     def figure(self) -> go.Figure:
         least = np.maximum(np.floor((np.nanmin(self.shares, axis=0) - 1) / 5) * 5, 0)
         axes = {
-            axis: {"title_text": text(title), "min": start}
+            axis: {"title_text": ("" if axis == "aaxis" else "<br>") + text(title), "min": start}
             for axis, title, start in zip(
                 ("aaxis", "baxis", "caxis"), self.titles, least.tolist(), strict=True
             )
         }
-        ternary = axes | {"sum": 100, "domain": {"x": [0.02, 0.96], "y": [0, 0.9]}}
+        ternary = axes | {"sum": 100, "domain": {"x": [0.02, 0.96], "y": [0.02, 0.96]}}
         hidden = {"visible": False}
         return new_figure().update_layout(ternary=ternary, xaxis=hidden, yaxis=hidden)
 
@@ -160,17 +173,27 @@ def plane_for(areas: pd.DataFrame, composition: pd.DataFrame) -> Plane:
     if {"x", "y"} <= set(areas.columns):
         x, y = areas[["x", "y"]].to_numpy(dtype=float).T
         return Plane(x, y, ("x (mm)", "y (mm)"), true_to_scale=True)
-    if ternary := triangle(composition):
-        return ternary
-    values = composition.to_numpy(dtype=float)
-    titles = tuple(column_title(composition, column) for column in composition.columns)
+    return triangle(composition) or feature_plane(composition)
+
+
+def feature_plane(table: pd.DataFrame) -> Plane:
+    """Up to two numeric columns as they are; anything more along its principal components."""
+    numbers = pd.get_dummies(table.loc[:, _usable(table)], dtype=float)
+    values = numbers.to_numpy(dtype=float)
+    titles = tuple(column_title(numbers, column) for column in numbers.columns)
     if len(titles) == 2:
         return Plane(values[:, 0], values[:, 1], titles)
     if len(titles) < 2:
-        x = values[:, 0] if titles else np.arange(1.0, len(areas) + 1)
-        return Plane(x, np.zeros(len(areas)), (titles[0] if titles else "Row", ""))
-    standard = ((composition - composition.mean()) / composition.std()).fillna(0).to_numpy()
+        x = values[:, 0] if titles else np.arange(1.0, len(table) + 1)
+        return Plane(x, np.zeros(len(table)), (titles[0] if titles else "Row", ""))
+    standard = ((numbers - numbers.mean()) / numbers.std()).fillna(0).to_numpy()
     directions = np.linalg.eigh(standard.T @ standard)[1][:, ::-1]
     x, y = (standard @ directions[:, :2]).T
     note = "The areas have no positions, so they lie along the two directions of most variation."
     return Plane(x, y, ("First principal component", "Second principal component"), note=note)
+
+
+def _usable(table: pd.DataFrame) -> list[bool]:
+    """Text that names nearly every row, as formulas do, has no directions."""
+    numeric = pd.api.types.is_numeric_dtype
+    return [numeric(column) or column.nunique() <= MAX_CATEGORIES for _, column in table.items()]

@@ -37,16 +37,20 @@ class Quantity:
             spaced = np.log10(plain) if self.log else plain
         return np.where(np.isfinite(spaced), spaced, np.nan)
 
-    def axis(self, prefix: str = "") -> dict[str, Any]:
-        return {"title_text": text(self.title(prefix)), "type": "log" if self.log else "linear"}
+    def axis(self, prefix: str = "", reach: tuple[float, float] | None = None) -> dict[str, Any]:
+        """`reach` fixes its range, in scaled values."""
+        axis = {"title_text": text(self.title(prefix)), "type": "log" if self.log else "linear"}
+        if reach is None:
+            return axis
+        return axis | {"range": reach} | (_log_labels(reach) if self.log else {})
 
-    def colours(self, scale: str, span: tuple[float, float], prefix: str = "") -> dict[str, Any]:
+    def colours(self, scale: str, reach: tuple[float, float]) -> dict[str, Any]:
         """A colour axis for scaled values, labelled in the unit itself."""
-        bar: dict[str, Any] = {"title_text": text(self.title(prefix))}
+        bar: dict[str, Any] = {"title_text": text(self.title())}
         if self.log:
-            ticks = log_ticks(*span)
-            bar |= {"tickvals": np.log10(ticks).tolist(), "ticktext": [_tick(t) for t in ticks]}
-        return {"colorscale": scale, "cmin": span[0], "cmax": span[1], "colorbar": bar}
+            bar |= _log_labels(reach)
+            bar["tickvals"] = np.log10(bar["tickvals"]).tolist()
+        return {"colorscale": scale, "cmin": reach[0], "cmax": reach[1], "colorbar": bar}
 
 
 def span(*parts: npt.ArrayLike) -> tuple[float, float]:
@@ -63,19 +67,27 @@ def span(*parts: npt.ArrayLike) -> tuple[float, float]:
 
 
 def log_ticks(low: float, high: float) -> list[float]:
-    """Three to nine round values between 10**low and 10**high."""
+    """A few round values between 10**low and 10**high."""
     decades = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / 8))
     for steps in ((1,), (1, 2, 5), range(1, 10)):
         rounded = (step * 10.0**decade for decade in decades for step in steps)
         ticks = [tick for tick in rounded if low <= math.log10(tick) <= high]
-        if len(ticks) >= 3:
+        if len(ticks) >= 4:
             return ticks
-    return [10**exponent for exponent in np.linspace(low, high, 4).tolist()]
+    first, last = 10**low, 10**high
+    decade = 10.0 ** math.floor(math.log10((last - first) / 3))
+    step = max(factor * decade for factor in (1, 2, 5) if factor * decade <= (last - first) / 3)
+    return [count * step for count in range(math.ceil(first / step), math.floor(last / step) + 1)]
+
+
+def _log_labels(reach: tuple[float, float]) -> dict[str, Any]:
+    ticks = log_ticks(*reach)
+    return {"tickvals": ticks, "ticktext": [_tick(tick) for tick in ticks]}
 
 
 def _tick(value: float) -> str:
     if 1e-3 <= value < 1e4:
-        return f"{value:.4g}"
-    mantissa, exponent = f"{value:.3e}".split("e")
+        return f"{value:.7g}"
+    mantissa, exponent = f"{value:.5e}".split("e")
     factor = "" if float(mantissa) == 1 else f"{float(mantissa):g}×"
     return f"{factor}10<sup>{int(exponent)}</sup>"

@@ -11,7 +11,7 @@ from matscout.views.catalogue import is_simulated, panels, panels_of, view_of
 from matscout.views.page import Block, Chart, Text, check_page_name, write_page
 from matscout.views.saving import WIDTH, save_all
 
-SIMULATED = "Simulated data. Nothing in this report was measured."
+SIMULATED = "Simulated data. This report says nothing about a real material."
 
 
 def write_report(campaign: Campaign, path: str | Path, replay: Any = None) -> Path:

@@ -6,13 +6,18 @@ from typing import Any
 
 from matscout.store.campaign import Campaign
 from matscout.views.catalogue import View, is_simulated, view_of
+from matscout.views.discovery_words import discovery_facts, discovery_methods, discovery_tables
+from matscout.views.map_view import MapView
 from matscout.views.map_words import map_facts, map_methods, map_tables
 from matscout.views.page import Fact, Table
 
 
 def title(campaign: Campaign) -> str:
     view = view_of(campaign)
-    return f"Map of {view.campaign.settings.name}"
+    if isinstance(view, MapView):
+        name = view.campaign.settings.name
+        return "Map of a library" if name == "value" else f"Map of {name}"
+    return f"Discovery: {view.campaign.settings.describe()}"
 
 
 def facts(campaign: Campaign, replay: Any = None) -> list[Fact]:
@@ -25,13 +30,13 @@ def methods_paragraph(campaign: Campaign, replay: Any = None) -> str:
 
 
 def facts_of(view: View) -> list[Fact]:
-    return map_facts(view)
+    return map_facts(view) if isinstance(view, MapView) else discovery_facts(view)
 
 
 def tables_of(view: View) -> list[Table]:
-    return map_tables(view)
+    return map_tables(view) if isinstance(view, MapView) else discovery_tables(view)
 
 
 def methods_of(view: View) -> str:
-    paragraph = map_methods(view)
-    return f"All data here are simulated. {paragraph}" if is_simulated(view) else paragraph
+    paragraph = map_methods(view) if isinstance(view, MapView) else discovery_methods(view)
+    return f"These data are simulated. {paragraph}" if is_simulated(view) else paragraph

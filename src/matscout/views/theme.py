@@ -31,12 +31,13 @@ CONFIG = {
 }
 
 _LINES = {"gridcolor": GRID, "linecolor": FAINT, "tickcolor": FAINT, "ticks": "outside"}
+_CORNER = _LINES | {"title": {"font": {"size": 14}}}
 _AXIS = _LINES | {
     "automargin": True,
     "exponentformat": "power",
     "minexponent": 4,
     "showline": True,
-    "title": {"standoff": 8},
+    "title": {"standoff": 8, "font": {"size": 14}},
     "zeroline": False,
 }
 _TEMPLATE = go.layout.Template(
@@ -48,20 +49,26 @@ _TEMPLATE = go.layout.Template(
                 "minexponent": 4,
                 "outlinewidth": 0,
                 "thickness": 12,
-                "title": {"side": "right"},
+                "title": {"side": "right", "font": {"size": 14}},
             }
         },
         "colorway": CATEGORIES,
-        "font": {"family": "Helvetica, Arial, sans-serif", "size": 13, "color": INK},
+        "font": {"family": "Helvetica, Arial, sans-serif", "size": 12, "color": INK},
         "hoverlabel": {"align": "left", "bgcolor": "white", "font": {"color": INK}},
         "hovermode": "closest",
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "font_size": 12},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1.02,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+        },
         "margin": {"l": 60, "r": 20, "t": 40, "b": 55},
         # Notebooks bring their own CONFIG, and unpublished data is not to be one click from upload.
         "modebar": {"remove": ["sendChartToCloud"]},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
-        "ternary": {"bgcolor": "white", "aaxis": _LINES, "baxis": _LINES, "caxis": _LINES},
+        "ternary": {"bgcolor": "white", "aaxis": _CORNER, "baxis": _CORNER, "caxis": _CORNER},
         "xaxis": _AXIS,
         "yaxis": _AXIS,
     }
@@ -118,3 +125,10 @@ def counted(count: int, noun: str) -> str:
 
 def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def chance(share: float | None) -> str:
+    """In percent. A model is never certain, so rounding must not make it look so."""
+    if share is None or math.isnan(share):
+        return "–"
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"

@@ -1,0 +1,125 @@
+"""Which figures a discovery campaign has, and what to say under each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from matscout.errors import MatscoutError
+from matscout.views import discovery_figures, space_figures
+from matscout.views.discovery_view import DiscoveryView
+from matscout.views.marks import MAX_POINTS, add_note
+from matscout.views.panel import Panel
+from matscout.views.theme import new_figure
+
+OVERVIEW = ("recommendations", "front", "chances", "plane", "best", "parity", "forming", "boundary")
+MIN_TESTED = 3
+
+
+def discovery_panels(view: DiscoveryView, pair: str | None = None) -> Iterator[Panel]:
+    settings = view.campaign.settings
+    yield _recommendations(view)
+    if not view.has_results:
+        return
+    if settings.boundary:
+        yield from _boundary(view)
+    elif view.has_values and len(view.untried):
+        yield _chances(view)
+    yield from _fronts(view)
+    yield from _systems(view, pair)
+    if not settings.boundary and view.samples["value"].notna().any():
+        caption = (
+            "The history stands at zero. Failures lie along the bottom, since no value counts."
+        )
+        if len(settings.properties) > 1:
+            caption += " Only a sample inside every range can be the best."
+        yield Panel("best", "Best so far", caption, partial(discovery_figures.best, view))
+    yield from _validation(view)
+
+
+def _recommendations(view: DiscoveryView) -> Panel:
+    if view.picks.empty:
+        return Panel(
+            "recommendations",
+            "Make next",
+            "",
+            lambda: add_note(new_figure(), "Nothing is left to try"),
+        )
+    caption = "Chosen as one batch, so each differs from those above it."
+    return Panel(
+        "recommendations", "Make next", caption, partial(discovery_figures.recommendations, view)
+    )
+
+
+def _chances(view: DiscoveryView) -> Panel:
+    caption = f"The {len(view.untried):,} untried candidates."
+    if len(view.untried) > MAX_POINTS:
+        caption += " Those that would hide one another are drawn once."
+    caption += " An uncertain one can be worth more than its prediction shows."
+    return Panel(
+        "chances", "Promise against risk", caption, partial(discovery_figures.chances, view)
+    )
+
+
+def _fronts(view: DiscoveryView) -> Iterator[Panel]:
+    properties = view.campaign.settings.properties
+    caption = "Stars are the measured samples inside every range that no other beats on all counts."
+    if any(wanted.goal == "range" for wanted in properties):
+        caption += " Ranges are shaded."
+    for other, wanted in enumerate(properties[1:], start=1):
+        draw = partial(discovery_figures.front, view, 0, other)
+        name = "front" if other == 1 else f"front{other}"
+        yield Panel(name, f"Trade-off: {properties[0].name} and {wanted.name}", caption, draw)
+
+
+def _systems(view: DiscoveryView, pair: str | None) -> Iterator[Panel]:
+    if pair is not None and pair not in view.pairs:
+        known = f" It has {', '.join(view.pairs[:8])}, for instance." if view.pairs else ""
+        raise MatscoutError(f"This campaign has no solid solution {pair}.{known}")
+    if view.pairs:
+        recommended = [system for system in view.picks["system"] if system in view.pairs]
+        system = pair or [*recommended, *view.pairs][0]
+        caption = (
+            "The solubility limit is a prediction: where the chance of forming falls below 50%."
+        )
+        if space_figures.limit_level(view) != 0.5:
+            caption = "The limit is where fewer than 95 of the 100 classifiers vote that it forms."
+        yield Panel(
+            "plane", f"The {system} system", caption, partial(space_figures.plane, view, system)
+        )
+    if len(view.pairs) > 2:
+        caption = "A cell has the colour of its system's most promising candidate."
+        if len(view.systems) > space_figures.MAX_SYSTEMS:
+            caption += f" The best {space_figures.MAX_SYSTEMS} systems are shown."
+        yield Panel(
+            "pairs", "Pairs tried and promising", caption, partial(space_figures.pairs, view)
+        )
+
+
+def _boundary(view: DiscoveryView) -> Iterator[Panel]:
+    if len(view.pairs) > 2:
+        caption = "The chance along each solid solution, averaged over the ratio of its cations."
+        draw = partial(space_figures.boundary_by_system, view)
+    else:
+        caption = (
+            "Every candidate by its features, or by the two directions in which they vary most."
+        )
+        draw = partial(space_figures.boundary_by_features, view)
+    yield Panel("boundary", "Where it forms", caption, draw, wide=len(view.pairs) > 25)
+
+
+def _validation(view: DiscoveryView) -> Iterator[Panel]:
+    if view.samples["value"].count() >= MIN_TESTED and len(discovery_figures.tested_values(view)):
+        caption = "Each measured sample, as predicted without it, with the 95% interval."
+        yield Panel(
+            "parity", "Held-out predictions", caption, partial(discovery_figures.parity, view)
+        )
+    if {"made", "failed"} <= set(view.samples["outcome"]) and len(
+        discovery_figures.tested_outcomes(view)
+    ):
+        caption = (
+            "A good model puts the samples that formed on the right, and failures on the left."
+        )
+        yield Panel(
+            "forming", "Held-out chances", caption, partial(discovery_figures.forming, view)
+        )

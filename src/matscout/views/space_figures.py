@@ -1,0 +1,224 @@
+"""The space of candidates as a picture: one system, all systems, and where samples form."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from matscout.views import marks
+from matscout.views.discovery_figures import add_picks, add_tried
+from matscout.views.discovery_view import DiscoveryView
+from matscout.views.planes import Plane, feature_plane
+from matscout.views.quantity import span
+from matscout.views.theme import (
+    BLUE,
+    CHANCE_SCALE,
+    HEIGHT,
+    INK,
+    ORANGE,
+    VALUE_SCALE,
+    chance,
+    dot,
+    new_figure,
+    text,
+)
+
+MAX_SYSTEMS = 300
+PROMISING = 5
+PASS_SHARE = 0.95
+_BEYOND = "rgba(255,255,255,0.65)"
+
+
+def limit_level(view: DiscoveryView) -> float:
+    """Where each method draws the line between what forms and what does not."""
+    settings = view.campaign.settings
+    return PASS_SHARE if settings.method == "paper" and settings.screen else 0.5
+
+
+def _x_title(view: DiscoveryView) -> str:
+    return f"x (mole fraction added to {view.campaign.settings.host or 'the host'})"
+
+
+def _chance_colours(view: DiscoveryView) -> dict[str, Any]:
+    bar = {"title_text": view.chance_name, "tickformat": ".0%"}
+    return {"colorscale": CHANCE_SCALE, "cmin": 0, "cmax": 1, "colorbar": bar}
+
+
+def _colouring(
+    view: DiscoveryView, values: pd.Series[float], chances: pd.Series[float]
+) -> tuple[pd.Series[float], dict[str, Any]]:
+    """The property where it is sought and known, and else the chance."""
+    if view.campaign.settings.boundary or values.isna().all():
+        return chances, _chance_colours(view)
+    colours = view.quantity.colours(VALUE_SCALE, span(values))
+    colours["colorbar"]["title_text"] = text(view.quantity.title("Predicted"))
+    return values, colours
+
+
+def _add_unseen(figure: go.Figure, view: DiscoveryView, x: Any, y: Any, rows: pd.DataFrame) -> None:
+    """Hover text for painted candidates."""
+    shown = marks.thin(x, y)
+    shown = shown[rows.index[shown].isin(view.untried.index)]
+    figure.add_scatter(
+        x=np.asarray(x)[shown],
+        y=np.asarray(y)[shown],
+        mode="markers",
+        marker_opacity=0,
+        showlegend=False,
+        **view.describe_predicted(rows.iloc[shown]),
+    )
+
+
+def system_rows(view: DiscoveryView, system: str) -> pd.DataFrame:
+    """One candidate per composition: of those under other conditions, the likeliest to form."""
+    rows = view.candidates[view.candidates["system"] == system].dropna(subset="x")
+    rows = rows.assign(x=rows["x"].round(6), y=rows["y"].fillna(1).round(6))
+    return rows.sort_values("p_success", ascending=False).drop_duplicates(["x", "y"])
+
+
+def plane(view: DiscoveryView, system: str) -> go.Figure:
+    rows, tried = system_rows(view, system), view.samples[view.samples["system"] == system]
+    picks = view.picks[view.picks["system"] == system]
+    if rows["y"].nunique() == 1:
+        return _line(view, rows.sort_values("x"), tried, picks)
+    values, colours = _colouring(view, rows["value"], rows["p_success"])
+    titles = _x_title(view), f"y (share of {system.partition('-')[0]} in {system})"
+    sheet = Plane(rows["x"].to_numpy(), rows["y"].to_numpy(), titles)
+    figure = sheet.figure().add_trace(sheet.paint(values.to_numpy()))
+    grid = rows.pivot(index="y", columns="x", values="p_success")
+    if (grid < limit_level(view)).any(axis=None):
+        figure.add_contour(
+            x=grid.columns,
+            y=grid.index,
+            z=grid.to_numpy(),
+            connectgaps=True,
+            contours={"type": "constraint", "operation": "<", "value": limit_level(view)},
+            fillcolor=_BEYOND,
+            line={"color": INK, "width": 2},
+            name="solubility limit",
+            hoverinfo="skip",
+        )
+    _add_unseen(figure, view, rows["x"], rows["y"], rows)
+    add_tried(figure, view, tried["x"], tried["y"])
+    add_picks(figure, view, picks["x"], picks["y"])
+    bare = {"showgrid": False}
+    return figure.update_layout(coloraxis=colours, showlegend=True, xaxis=bare, yaxis=bare)
+
+
+def solubility_limit(x: pd.Series[float], chances: pd.Series[float], level: float) -> float | None:
+    """Where the chance first falls below `level` along rising x; None if it never does."""
+    below = np.flatnonzero(chances < level)
+    if not len(below):
+        return None
+    around = [below[0], max(below[0] - 1, 0)]
+    return float(np.interp(level, chances.iloc[around], x.iloc[around]))
+
+
+def _line(
+    view: DiscoveryView, rows: pd.DataFrame, tried: pd.DataFrame, picks: pd.DataFrame
+) -> go.Figure:
+    """A system whose charges fix y is a line from its host."""
+    untried = rows[rows.index.isin(view.untried.index)]
+    valued = untried["value"].notna().any() and not view.campaign.settings.boundary
+    column = "value" if valued else "p_success"
+    figure = new_figure(_x_title(view), view.quantity.title() if valued else view.chance_name)
+    if valued:
+        marks.add_band(figure, untried["x"], untried["lower"], untried["upper"], "")
+        low, high = span(untried[["lower", "upper"]], tried["value"])
+        heights = tried["value"].fillna(low - 0.05 * (high - low))
+    else:
+        heights = (tried["outcome"] != "failed").astype(float)
+        figure.update_layout(yaxis={"tickformat": ".0%", "range": [-0.04, 1.04]})
+    curve = {"x": untried["x"], "y": untried[column], "mode": "lines", "line_color": BLUE}
+    figure.add_scatter(name="predicted", **curve, **view.describe_predicted(untried))
+    limit = solubility_limit(rows["x"], rows["p_success"], limit_level(view))
+    if limit is not None:
+        beyond = {"fillcolor": "rgba(92,107,122,0.13)", "line_width": 0, "layer": "below"}
+        figure.add_vrect(limit, rows["x"].max(), name="past the limit", showlegend=True, **beyond)
+    add_tried(figure, view, tried["x"], heights)
+    add_picks(figure, view, picks["x"], picks[column])
+    return figure.update_layout(showlegend=True)
+
+
+def promising(view: DiscoveryView) -> pd.Index:
+    """The untried systems whose best candidates rank highest."""
+    return view.systems.index[(view.systems["tried"] == 0) & view.has_results][:PROMISING]
+
+
+def pairs(view: DiscoveryView) -> go.Figure:
+    """A table with a cell for each system: its first cation down, and the others across."""
+    systems = view.systems[view.systems["candidates"] > 0].head(MAX_SYSTEMS)
+    parts = [name.partition("-") for name in systems.index]
+    down, down_names = pd.factorize(pd.Series([part[0] for part in parts]), sort=True)
+    across, across_names = pd.factorize(
+        pd.Series([part[2] or part[0] for part in parts]), sort=True
+    )
+    values, colours = _colouring(view, systems["best_predicted"], systems["p_success"])
+    cells = np.full((len(down_names), len(across_names)), np.nan)
+    cells[down, across] = values
+    figure = new_figure("Second cation", "First cation")
+    figure.add_heatmap(z=cells, coloraxis="coloraxis", xgap=2, ygap=2, hoverinfo="skip")
+    cards = (
+        (
+            str(name),
+            f"{row['made']} made, {row['failed']} failed" if row["tried"] else "untried",
+            f"its most promising candidate: {view.quantity.amount(row['best_predicted'])} predicted",
+            f"{view.chance_name.lower()}: {chance(row['p_success'])}",
+        )
+        for name, row in zip(systems.index, systems.to_dict("records"), strict=True)
+    )
+    unseen = {"mode": "markers", "marker_opacity": 0, "showlegend": False}
+    figure.add_scatter(x=across, y=down, **unseen, **marks.hover(systems.index, cards))
+    only_failed = (systems["failed"] == systems["tried"]) & (systems["tried"] > 0)
+    for name, mask, marker in (
+        ("tried", (systems["tried"] > 0) & ~only_failed, dot(INK, 9)),
+        ("all failed", only_failed, dot("#d55e00", 11, "x")),
+        ("untried, promising", systems.index.isin(promising(view)), dot(ORANGE, 14, "star", INK)),
+    ):
+        style = {"mode": "markers", "marker": marker, "name": name, "hoverinfo": "skip"}
+        figure.add_scatter(x=across[mask], y=down[mask], **style)
+    return figure.update_layout(
+        xaxis=_names(across_names),
+        yaxis=_names(down_names) | {"range": [len(down_names) - 0.5, -0.5]},
+        coloraxis=colours,
+        showlegend=True,
+    )
+
+
+def _names(names: Any) -> dict[str, Any]:
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [text(name) for name in names]}
+    return ticks | {"range": [-0.5, len(names) - 0.5], "showline": False, "ticks": ""}
+
+
+def boundary_by_system(view: DiscoveryView) -> go.Figure:
+    """A column for each system, with the chance along x averaged over y."""
+    rows = view.candidates[view.candidates["system"].isin(view.pairs[:MAX_SYSTEMS])]
+    grid = rows.groupby([rows["x"].round(2), "system"])["p_success"].mean().unstack()
+    grid = grid.interpolate(method="index", limit_area="inside")
+    grid = grid[grid.mean().sort_values(ascending=False, kind="stable").index]
+    figure = new_figure("System, from the most soluble", _x_title(view))
+    figure.add_heatmap(
+        y=grid.index, z=grid.to_numpy(), coloraxis="coloraxis", xgap=1, hoverinfo="skip"
+    )
+    places = pd.Series(np.arange(grid.shape[1]), grid.columns)
+    for add, table in ((add_tried, view.samples), (add_picks, view.picks)):
+        table = table[table["system"].isin(grid.columns)]
+        add(figure, view, table["system"].map(places), table["x"])
+    names = _names(grid.columns) | {"tickangle": -90, "tickfont_size": 10, "showgrid": False}
+    return figure.update_layout(
+        xaxis=names, coloraxis=_chance_colours(view), showlegend=True, height=HEIGHT + 40
+    )
+
+
+def boundary_by_features(view: DiscoveryView) -> go.Figure:
+    campaign = view.campaign
+    sheet = feature_plane(campaign.candidates[campaign.features])
+    x, y = (pd.Series(values, view.candidates.index) for values in (sheet.x, sheet.y))
+    figure = sheet.figure().add_trace(sheet.paint(view.candidates["p_success"].to_numpy()))
+    _add_unseen(figure, view, x, y, view.candidates)
+    add_tried(figure, view, x, y)
+    add_picks(figure, view, x, y)
+    return figure.update_layout(coloraxis=_chance_colours(view), showlegend=True)
