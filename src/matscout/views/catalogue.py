@@ -77,7 +77,7 @@ def plot(
     found = {p.name: p for p in panels(campaign, replay=replay, area=area, pair=pair)}
     if name is None:
         main = (map_panels if campaign.kind == "map" else discovery_panels).OVERVIEW
-        return overview([found[name] for name in main if name in found][:4])
+        return overview([found[name] for name in main if name in found])
     if name not in found:
         raise MatscoutError(
             f"This campaign has no figure {name!r} now. It has: {', '.join(found)}."

@@ -8,9 +8,8 @@ from functools import partial
 from matscout.errors import MatscoutError
 from matscout.views import discovery_figures, space_figures
 from matscout.views.discovery_view import DiscoveryView
-from matscout.views.marks import MAX_POINTS, add_note
+from matscout.views.marks import MAX_POINTS
 from matscout.views.panel import Panel
-from matscout.views.theme import new_figure
 
 OVERVIEW = ("recommendations", "front", "chances", "plane", "best", "parity", "forming", "boundary")
 MIN_TESTED = 3
@@ -18,7 +17,9 @@ MIN_TESTED = 3
 
 def discovery_panels(view: DiscoveryView, pair: str | None = None) -> Iterator[Panel]:
     settings = view.campaign.settings
-    yield _recommendations(view)
+    caption = "Chosen as one batch, so that each differs from those above it."
+    draw = partial(discovery_figures.recommendations, view)
+    yield Panel("recommendations", "Make next", caption if len(view.picks) > 1 else "", draw)
     if not view.has_results:
         return
     if settings.boundary:
@@ -28,27 +29,11 @@ def discovery_panels(view: DiscoveryView, pair: str | None = None) -> Iterator[P
     yield from _fronts(view)
     yield from _systems(view, pair)
     if not settings.boundary and view.samples["value"].notna().any():
-        caption = (
-            "The history stands at zero. Failures lie along the bottom, since no value counts."
-        )
+        caption = "The history stands at zero. The value of a failed sample does not count."
         if len(settings.properties) > 1:
-            caption += " Only a sample inside every range can be the best."
+            caption += " The other properties' ranges have a say in which sample is the best."
         yield Panel("best", "Best so far", caption, partial(discovery_figures.best, view))
     yield from _validation(view)
-
-
-def _recommendations(view: DiscoveryView) -> Panel:
-    if view.picks.empty:
-        return Panel(
-            "recommendations",
-            "Make next",
-            "",
-            lambda: add_note(new_figure(), "Nothing is left to try"),
-        )
-    caption = "Chosen as one batch, so each differs from those above it."
-    return Panel(
-        "recommendations", "Make next", caption, partial(discovery_figures.recommendations, view)
-    )
 
 
 def _chances(view: DiscoveryView) -> Panel:
@@ -65,9 +50,9 @@ def _fronts(view: DiscoveryView) -> Iterator[Panel]:
     properties = view.campaign.settings.properties
     caption = "Stars are the measured samples inside every range that no other beats on all counts."
     if any(wanted.goal == "range" for wanted in properties):
-        caption += " Ranges are shaded."
+        caption += " The ranges are shaded."
     for other, wanted in enumerate(properties[1:], start=1):
-        draw = partial(discovery_figures.front, view, 0, other)
+        draw = partial(discovery_figures.front, view, other)
         name = "front" if other == 1 else f"front{other}"
         yield Panel(name, f"Trade-off: {properties[0].name} and {wanted.name}", caption, draw)
 
@@ -109,17 +94,13 @@ def _boundary(view: DiscoveryView) -> Iterator[Panel]:
 
 
 def _validation(view: DiscoveryView) -> Iterator[Panel]:
-    if view.samples["value"].count() >= MIN_TESTED and len(discovery_figures.tested_values(view)):
+    if len(view.tested_values) >= MIN_TESTED:
         caption = "Each measured sample, as predicted without it, with the 95% interval."
-        yield Panel(
-            "parity", "Held-out predictions", caption, partial(discovery_figures.parity, view)
-        )
-    if {"made", "failed"} <= set(view.samples["outcome"]) and len(
-        discovery_figures.tested_outcomes(view)
-    ):
+        draw = partial(discovery_figures.parity, view)
+        yield Panel("parity", "Held-out predictions", caption, draw)
+    if view.tested_outcomes["made"].nunique() == 2:
         caption = (
             "A good model puts the samples that formed on the right, and failures on the left."
         )
-        yield Panel(
-            "forming", "Held-out chances", caption, partial(discovery_figures.forming, view)
-        )
+        draw = partial(discovery_figures.forming, view)
+        yield Panel("forming", "Held-out chances", caption, draw)

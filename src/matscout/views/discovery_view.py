@@ -46,17 +46,29 @@ class DiscoveryView:
     def picks(self) -> pd.DataFrame:
         picks = self.campaign.ask(RECOMMENDATIONS)
         about = self.candidates.loc[picks.index, ["label", "system", "x", "y"]]
-        # A candidate table may have columns of its own with these names.
-        return picks.drop(columns=about.columns, errors="ignore").join(about)
+        # These replace any columns of the same names in the user's own table.
+        return picks.assign(**{str(name): column for name, column in about.items()})
 
     @cached_property
     def samples(self) -> pd.DataFrame:
-        samples = self.campaign.samples()
-        return samples[samples["outcome"] != "aborted"]
+        return self.campaign.samples()
 
     @cached_property
-    def held_out(self) -> pd.DataFrame:
-        return self.campaign.held_out()
+    def tested_values(self) -> pd.DataFrame:
+        return self.campaign.held_out().dropna(subset=["value", "predicted"])
+
+    @cached_property
+    def tested_outcomes(self) -> pd.DataFrame:
+        return self.campaign.held_out().dropna(subset=["made", "p_success"])
+
+    @property
+    def guessing(self) -> float:
+        """The accuracy of always naming the commoner outcome, which a model has to beat."""
+        return float(self.tested_outcomes["made"].value_counts(normalize=True).max())
+
+    @property
+    def labels_are_formulas(self) -> bool:
+        return [name.lower() for name in self.campaign.features] == ["formula"]
 
     @cached_property
     def systems(self) -> pd.DataFrame:
@@ -84,16 +96,11 @@ class DiscoveryView:
         return "Chance that it forms"
 
     def describe_predicted(self, rows: pd.DataFrame) -> dict[str, Any]:
-        cards = (
-            (
-                row["label"],
-                ""
-                if pd.isna(row["value"])
-                else f"predicted {self.quantity.interval(row['value'], row['lower'], row['upper'])}",
-                f"{self.chance_name.lower()}: {chance(row['p_success'])}",
-            )
-            for row in rows.to_dict("records")
-        )
+        cards = []
+        for row in rows.to_dict("records"):
+            band = self.quantity.interval(row["value"], row["lower"], row["upper"])
+            odds = f"{self.chance_name.lower()}: {chance(row['p_success'])}"
+            cards.append((row["label"], "" if pd.isna(row["value"]) else f"predicted {band}", odds))
         return hover(rows.index, cards)
 
     def describe_tried(self, rows: pd.DataFrame) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from matscout.views.discovery_view import DiscoveryView
 from matscout.views.page import Fact, Table
 from matscout.views.quantity import Quantity
 from matscout.views.space_figures import promising
-from matscout.views.theme import chance, counted, listed, number
+from matscout.views.theme import chance, counted, listed, number, shorten
 
 PAPER = "Balachandran et al., Nature Communications 9, 1668 (2018)"
 MAX_LISTED_FEATURES = 12
+MAX_TILE_LABEL = 50
 
 
 def _error(view: DiscoveryView, error: float) -> str:
@@ -22,9 +23,9 @@ def _error(view: DiscoveryView, error: float) -> str:
 def discovery_facts(view: DiscoveryView) -> list[Fact]:
     status, facts = view.status, []
     if status.best_value is not None and not view.campaign.settings.boundary:
-        facts.append(
-            Fact("Best so far", view.quantity.amount(status.best_value), status.best_label or "")
-        )
+        label = str(status.best_label)
+        which = label if len(label) <= MAX_TILE_LABEL else shorten(f"key {status.best_key}")
+        facts.append(Fact("Best so far", view.quantity.amount(status.best_value), which))
     facts.append(
         Fact("Samples", f"{len(view.samples):,}", f"{status.made:,} made, {status.failed:,} failed")
     )
@@ -43,8 +44,9 @@ def discovery_facts(view: DiscoveryView) -> list[Fact]:
         facts.append(Fact("Held-out error", _error(view, status.error), note))
     if status.accuracy is not None:
         new = status.accuracy_new_system
-        note = "made or failed" if new is None else f"{new:.0%} for a new system"
-        facts.append(Fact("Held-out outcomes right", f"{status.accuracy:.0%}", note))
+        note = "" if new is None else f"{new:.0%} for a new system; "
+        note += f"{view.guessing:.0%} by guessing"
+        facts.append(Fact("Held-out accuracy", f"{status.accuracy:.0%}", note))
     return facts
 
 
@@ -69,6 +71,7 @@ def _recommendations(view: DiscoveryView) -> Table:
             "" if pd.isna(band[0]) else quantity.interval(*band) for band in bands
         ]
     columns |= {"Forms": picks["p_success"].map(chance), "Why": picks["reason"]}
+    columns["Nearest known samples"] = picks["nearest"]
     return Table.of("Recommendations", columns, " ".join(picks.attrs.get("notes", [])))
 
 
@@ -114,6 +117,8 @@ def discovery_methods(view: DiscoveryView) -> str:
         f"{later}: {len(samples) - earlier:,}), of which {status.made:,} formed, "
         f"{status.failed:,} failed and {status.measured:,} had a measured value.",
     ]
+    if settings.metadata.get("picked") == "at random":
+        sentences[0] = f"As a baseline, samples were drawn at random from {status.candidates:,}."
     if samples["purity"].notna().any():
         sentences.append(
             f"Where phase purity was given, {settings.purity_threshold:g}% counted as formed."
@@ -145,7 +150,7 @@ def _auto_model(view: DiscoveryView) -> str:
     return (
         f"The chance of forming and {listed([p.name for p in settings.properties])} were modelled "
         f"separately from {_inputs(view)}, each by a weighted average of Gaussian processes. "
-        f"Candidates were ordered by {ranking}."
+        f"Recommendations were ordered by {ranking}."
     )
 
 
@@ -180,5 +185,5 @@ def _validation(view: DiscoveryView) -> list[str]:
         words = f"Whether a held-out sample formed was predicted rightly for {status.accuracy:.0%}"
         if status.accuracy_new_system is not None:
             words += f" ({status.accuracy_new_system:.0%} with a whole system held out)"
-        sentences.append(f"{words}.")
+        sentences.append(f"{words}; always naming the commoner outcome gives {view.guessing:.0%}.")
     return sentences

@@ -126,11 +126,15 @@ def parity(view: MapView) -> go.Figure:
 
 def best(view: MapView) -> go.Figure:
     rows, lowest = view.history, view.campaign.settings.goal == "min"
+    rows = rows[~view.unmeasured.loc[rows["key"]].to_numpy()]  # a rejected reading is no record
     record = (rows["value"].cummin() if lowest else rows["value"].cummax()).ffill()
-    labelled = rows.assign(label=[f"Area {key}" for key in rows["key"]])
-    figure = marks.best_so_far(record, labelled, view.quantity, "Areas measured")
+    figure = marks.record_figure(record, view.quantity, "Areas measured")
+    amounts = map(view.quantity.amount, rows["value"])
+    cards = marks.hover(rows["key"], zip(map("Area {}".format, rows["key"]), amounts, strict=True))
+    points = {"x": rows.index, "y": rows["value"], "mode": "markers", "marker": dot(INK, 8)}
+    figure.add_scatter(name="measured", **points, **cards)
     if view.truth.notna().any():
         level = view.truth.min() if lowest else view.truth.max()
-        marks.add_level(figure, level, len(rows), "best of the full scan")
+        marks.add_level(figure, level, len(view.history), "best of the full scan")
     _add_stop(figure, view)
     return figure

@@ -123,22 +123,10 @@ def parity(rows: pd.DataFrame, quantity: Quantity) -> go.Figure:
     )
 
 
-def best_so_far(
-    record: pd.Series[float], rows: pd.DataFrame, quantity: Quantity, counted: str
-) -> go.Figure:
-    """Measurements under their record, both by step. Rows: key, label, value."""
+def record_figure(record: pd.Series[float], quantity: Quantity, counted: str) -> go.Figure:
+    """The best value until each step, as stairs."""
     figure = new_figure(counted)
-    steps = {"color": BLUE, "shape": "hv", "width": 2.5}
-    figure.add_scatter(x=record.index, y=record, mode="lines", line=steps, name="best so far")
-    told = rows.dropna(subset="value")
-    cards = zip(told["label"], map(quantity.amount, told["value"]), strict=True)
-    figure.add_scatter(
-        x=told.index,
-        y=told["value"],
-        mode="markers",
-        marker=dot(INK, 8),
-        name="measured",
-        **hover(told["key"], cards),
-    )
-    whole_steps = {"dtick": 1} if len(rows) < 10 else {}
+    stairs = {"color": BLUE, "shape": "hv", "width": 2.5}
+    figure.add_scatter(x=record.index, y=record, mode="lines", line=stairs, name="best so far")
+    whole_steps = {"dtick": 1} if len(record) < 10 else {}
     return figure.update_layout(xaxis=whole_steps, yaxis=quantity.axis(), showlegend=True)

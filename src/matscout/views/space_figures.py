@@ -9,10 +9,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from matscout.views import marks
-from matscout.views.discovery_figures import add_picks, add_tried
 from matscout.views.discovery_view import DiscoveryView
 from matscout.views.planes import Plane, feature_plane
 from matscout.views.quantity import span
+from matscout.views.sample_marks import FAILED, MADE, PERCENT, add_picks, add_tried
 from matscout.views.theme import (
     BLUE,
     CHANCE_SCALE,
@@ -127,17 +127,16 @@ def _line(
     figure = new_figure(_x_title(view), view.quantity.title() if valued else view.chance_name)
     if valued:
         marks.add_band(figure, untried["x"], untried["lower"], untried["upper"], "")
-        low, high = span(untried[["lower", "upper"]], tried["value"])
-        heights = tried["value"].fillna(low - 0.05 * (high - low))
+        heights = tried["value"]
     else:
-        heights = (tried["outcome"] != "failed").astype(float)
-        figure.update_layout(yaxis={"tickformat": ".0%", "range": [-0.04, 1.04]})
+        heights = tried["outcome"].map({"made": 1.0, "failed": 0.0})
+        figure.update_layout(yaxis=PERCENT)
     curve = {"x": untried["x"], "y": untried[column], "mode": "lines", "line_color": BLUE}
     figure.add_scatter(name="predicted", **curve, **view.describe_predicted(untried))
     limit = solubility_limit(rows["x"], rows["p_success"], limit_level(view))
     if limit is not None:
         beyond = {"fillcolor": "rgba(92,107,122,0.13)", "line_width": 0, "layer": "below"}
-        figure.add_vrect(limit, rows["x"].max(), name="past the limit", showlegend=True, **beyond)
+        figure.add_vrect(limit, rows["x"].max(), name="past limit", showlegend=True, **beyond)
     add_tried(figure, view, tried["x"], heights)
     add_picks(figure, view, picks["x"], picks[column])
     return figure.update_layout(showlegend=True)
@@ -165,7 +164,7 @@ def pairs(view: DiscoveryView) -> go.Figure:
         (
             str(name),
             f"{row['made']} made, {row['failed']} failed" if row["tried"] else "untried",
-            f"its most promising candidate: {view.quantity.amount(row['best_predicted'])} predicted",
+            f"next: {view.quantity.amount(row['best_predicted'])} predicted",
             f"{view.chance_name.lower()}: {chance(row['p_success'])}",
         )
         for name, row in zip(systems.index, systems.to_dict("records"), strict=True)
@@ -174,8 +173,8 @@ def pairs(view: DiscoveryView) -> go.Figure:
     figure.add_scatter(x=across, y=down, **unseen, **marks.hover(systems.index, cards))
     only_failed = (systems["failed"] == systems["tried"]) & (systems["tried"] > 0)
     for name, mask, marker in (
-        ("tried", (systems["tried"] > 0) & ~only_failed, dot(INK, 9)),
-        ("all failed", only_failed, dot("#d55e00", 11, "x")),
+        ("tried", (systems["tried"] > 0) & ~only_failed, MADE),
+        ("all failed", only_failed, FAILED),
         ("untried, promising", systems.index.isin(promising(view)), dot(ORANGE, 14, "star", INK)),
     ):
         style = {"mode": "markers", "marker": marker, "name": name, "hoverinfo": "skip"}
