@@ -16,7 +16,6 @@ from starlette.websockets import WebSocketClose
 from matscout.errors import MatscoutError
 
 MIN_TOKEN_LENGTH = 16
-MAX_UPLOAD_MB = 100
 
 _HEADERS = {
     # Nothing loads from another host, and no other site may frame the page. NiceGUI needs inline

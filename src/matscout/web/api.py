@@ -1,0 +1,133 @@
+"""The JSON API, through which LabVIEW or an instrument's own software drives a campaign."""
+
+# No `from __future__ import annotations`: FastAPI has to see the aliases that are local below.
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, Query, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+
+from matscout.discovery.campaign import DiscoveryStatus
+from matscout.errors import MatscoutError
+from matscout.mapping.campaign import MapCampaign, MapStatus
+from matscout.store.entries import jsonable
+from matscout.version import __version__
+from matscout.web.folder import AnyCampaign, Folder, NotServedError
+from matscout.web.schemas import (
+    MAX_ASK,
+    LogEntry,
+    Pick,
+    Prediction,
+    Problem,
+    Reserve,
+    Retract,
+    Tell,
+    Told,
+)
+from matscout.web.telling import tell_once
+
+
+def create_api(folder: Folder) -> FastAPI:
+    app = FastAPI(
+        title="Matscout",
+        summary="Ask which experiment to run next, tell the result, and see when to stop.",
+        version=__version__,
+        openapi_url="/api/openapi.json",
+        # FastAPI's two viewers load their scripts from the internet.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={MatscoutError: _refused, RequestValidationError: _malformed},
+    )
+    app.include_router(_routes(folder))
+    return app
+
+
+def _routes(folder: Folder) -> APIRouter:
+    # This only describes the token. The guard checks it, for the page as well.
+    token = HTTPBearer(auto_error=False, description="Not needed on loopback.")
+    problem: dict[str, Any] = {"model": Problem, "description": "Refused; nothing was changed."}
+    router = APIRouter(prefix="/api", dependencies=[Depends(token)], responses={"4XX": problem})
+
+    def named(
+        campaign: Annotated[
+            str | None, Query(description="Its file name. Default: the one that serve was given.")
+        ] = None,
+    ) -> AnyCampaign:
+        return folder.open(campaign)
+
+    Named = Annotated[AnyCampaign, Depends(named)]
+
+    @router.get("/campaigns")
+    def campaigns() -> list[str]:
+        """The file names of the campaigns in the served folder."""
+        return folder.names()
+
+    @router.get("/status", response_model=MapStatus | DiscoveryStatus)
+    def status(campaign: Named) -> JSONResponse:
+        """How far the campaign is. Stop when `done` is true; `reason` says why."""
+        return _json(campaign.status())
+
+    @router.get("/ask", response_model=list[Pick])
+    def ask(campaign: Named, n: Annotated[int, Query(ge=1, le=MAX_ASK)] = 1) -> JSONResponse:
+        """The next `n` areas or candidates; none when nothing is left. It changes nothing."""
+        return _json(campaign.ask(n))
+
+    @router.post("/reserve", response_model=list[Pick])
+    def reserve(campaign: Named, request: Reserve) -> JSONResponse:
+        """As ask, and marks the picks as pending until they are told. A retry reserves more."""
+        return _json(campaign.ask(request.n, reserve=True))
+
+    @router.post("/tell")
+    def tell(campaign: Named, result: Tell) -> Told:
+        """Record a result. It is on disk before the reply, and a retry does not count twice."""
+        return tell_once(campaign, result)
+
+    @router.post("/retract", status_code=204)
+    def retract(campaign: Named, request: Retract) -> None:
+        """Withdraw a mistaken entry. The log keeps it."""
+        campaign.retract(entry=request.entry, note=request.note)
+
+    @router.get("/predict", response_model=list[Prediction])
+    def predict(
+        campaign: Named,
+        name: Annotated[str | None, Query(description="Which of several properties.")] = None,
+    ) -> JSONResponse:
+        """The value of every area or candidate, with its 95% interval."""
+        return _json(
+            campaign.predict() if isinstance(campaign, MapCampaign) else campaign.predict(name)
+        )
+
+    @router.get("/curve", response_model=list[Pick])
+    def curve(campaign: Named, key: str) -> JSONResponse:
+        """An area's curve, where a map has channels: `value`, `lower` and `upper` by channel."""
+        if not isinstance(campaign, MapCampaign):
+            raise MatscoutError("Only a map has curves.")
+        return _json(campaign.predict_curve(key))
+
+    @router.get("/log", response_model=list[LogEntry])
+    def log(campaign: Named) -> JSONResponse:
+        """Every entry ever made, retracted ones included."""
+        return _json(campaign.log().reset_index().to_dict("records"))
+
+    return router
+
+
+def _json(result: object) -> JSONResponse:
+    """The same JSON as the commands print with --json."""
+    return JSONResponse(jsonable(result))
+
+
+async def _refused(_request: Request, error: MatscoutError) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotServedError) else 400)
+
+
+async def _malformed(_request: Request, error: RequestValidationError) -> JSONResponse:
+    """One sentence instead of pydantic's list, which repeats the whole input for each fault."""
+    first = error.errors()[0]
+    if len(first["loc"]) < 2 or first["type"] == "json_invalid":
+        detail = "Send one JSON object, with the header Content-Type: application/json."
+    else:
+        detail = f"{first['loc'][1]}: {first['msg']}. See /api/openapi.json."
+    return JSONResponse({"detail": detail}, 422)
