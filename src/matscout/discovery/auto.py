@@ -9,6 +9,7 @@ import pandas as pd
 
 from matscout.discovery.batches import shortlist, spread_out
 from matscout.discovery.priors import forming_prior, property_prior
+from matscout.discovery.recipe import prior_of
 from matscout.discovery.screening import Screener, value_and_interval
 from matscout.discovery.state import State
 from matscout.models.arrays import Floats, Integers
@@ -26,7 +27,7 @@ class Auto(State):
         encoder, points = self.field.encoded
         judged = self.tally.judged
         tried = points.take(self.tally.positions[judged])
-        prior = forming_prior(encoder)
+        prior = prior_of(encoder, forming_prior)
         return Classifier.fit(prior, tried, self.tally.made[judged], self.settings.seed)
 
     @cached_property
@@ -42,7 +43,9 @@ class Auto(State):
             )
             measured = np.flatnonzero(repeats)
             fitted.append(
-                Regressor.fit(property_prior(encoder), results.take(measured), self.settings.seed)
+                Regressor.fit(
+                    prior_of(encoder, property_prior), results.take(measured), self.settings.seed
+                )
                 if len(measured)
                 else None
             )

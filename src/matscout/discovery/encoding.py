@@ -2,46 +2,65 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from matscout.chemistry.compositions import TRACE, Compositions, distinct_rows, read_formulas, split
-from matscout.chemistry.descriptors import size_descriptors
-from matscout.chemistry.elements import element_data, symbol_features
+from matscout.chemistry.compositions import Compositions, read_formulas
+from matscout.chemistry.elements import symbol_features
 from matscout.discovery.catalogue import Catalogue, tidy
+from matscout.discovery.formulas import AMOUNT, DESCRIPTOR, GUEST, STRAIN, Chemistry, X
 from matscout.models.arrays import Floats, Integers, Mask
 from matscout.models.covariance import Points
 
-# What a number is, which decides how a prior treats it.
+# Roles of numbers, besides those that come from a formula. A prior treats each in its own way.
 PLAIN = "plain"  # a column of the user's
 SYMBOL = "symbol"  # element data of a category such as "Pb"
-AMOUNT = "amount"  # an element's share of the whole formula
-X = "x"  # the share of a solid solution that is not its host
-GUEST = "guest"  # an element's share of what is mixed into the host
-DESCRIPTOR = "descriptor"  # sizes and element data of the guest, or of a formula without a host
 
 _MOST_SYMBOLS = 2_000  # a column with more different entries than this holds no element symbols
-_SIZES = ["radius_a", "radius_b", "radius_b_spread", "charge_b_spread"]
-_ELEMENT_DATA = ["electronegativity", "mendeleev", "group", "row"]
+_DILUTE = 0.1  # below this x, a solid solution's logarithmic trend levels off
 
 
 @dataclass(frozen=True, eq=False)
-class Encoder:
-    """Scales are those of the candidates, so a feature that the results share does no harm."""
+class Reader:
+    """Raw numbers by role, category codes, and each row's distance from the host."""
 
     formula: str | None
     numbers: list[str]
     categories: list[str]
     logged: dict[str, float]  # columns that span decades, with their least value
     symbols: dict[str, pd.DataFrame]  # element data by category
-    elements: pd.DataFrame  # element data by element of the formulas
-    host: str | None
-    constants: dict[str, Any] | None
-    varying: Mask  # of the raw numbers; the arrays below are about these alone
-    roles: np.ndarray
+    chemistry: Chemistry | None
+
+    def read(
+        self, table: pd.DataFrame, compositions: Compositions | None
+    ) -> tuple[dict[str, Floats], Integers, Floats]:
+        plain = table[self.numbers].to_numpy(float, copy=True)
+        for name, least in self.logged.items():
+            column = self.numbers.index(name)
+            plain[:, column] = np.log(np.maximum(plain[:, column], least / 10))
+        data = [known.reindex(table[name]).to_numpy(float) for name, known in self.symbols.items()]
+        blocks = {PLAIN: plain, SYMBOL: np.hstack([plain[:, :0], *data])}
+        # Hashes need no list of categories, so every chunk of a large space agrees on them.
+        codes = [pd.util.hash_array(table[name].to_numpy(object)) for name in self.categories]
+        if self.chemistry and compositions is not None:
+            numbers, system = self.chemistry.read(compositions)
+            blocks |= numbers
+            codes.append(system)
+        reach = blocks[X][:, 0] if X in blocks else np.ones(len(table))
+        return blocks, np.array(codes, np.uint64).reshape(len(codes), len(table)).T, reach
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Scales are those of the candidates, so a feature that the results share does no harm."""
+
+    reader: Reader
+    used: Mask  # of the raw numbers; the arrays below are about these alone
+    roles: NDArray[np.str_]
     centre: Floats
     span: Floats
 
@@ -59,111 +78,70 @@ class Encoder:
             levels = pd.Series(table[name].unique(), table[name].unique())
             if len(levels) <= _MOST_SYMBOLS and (data := symbol_features(levels)) is not None:
                 symbols[name] = data
-        logged = {n: float(table[n].min()) for n in catalogue.numbers if _spans_decades(table[n])}
-        elements = pd.DataFrame()
-        if compositions is not None:
-            host = host or compositions.host
-            elements = element_data(split(compositions.take([0]), host).guest.elements)
-            elements = elements[_ELEMENT_DATA]
-        nothing = np.zeros(0)
-        blank = cls(
-            *(catalogue.formula, catalogue.numbers, catalogue.categories, logged, symbols),
-            *(elements, host, constants, nothing > 0, nothing, nothing, nothing),
+        reader = Reader(
+            catalogue.formula,
+            catalogue.numbers,
+            catalogue.categories,
+            {n: float(table[n].min()) for n in catalogue.numbers if _spans_decades(table[n])},
+            symbols,
+            None if compositions is None else Chemistry.of(compositions, host, constants),
         )
-        blocks, codes, reach = blank._raw(table, compositions)
-        raw = _side_by_side(blocks)
+        blocks, codes, reach = reader.read(table, compositions)
+        raw = np.hstack(list(blocks.values()))
         roles = np.repeat(list(blocks), [block.shape[1] for block in blocks.values()])
         low, high = np.fmin.reduce(raw), np.fmax.reduce(raw)
-        varying = high - low > 1e-9 * np.fmax(np.abs(low), np.abs(high))
+        used = (high - low > 1e-9 * np.fmax(np.abs(low), np.abs(high))) | (roles == STRAIN)
         centre, span = (low + high) / 2, high - low
         # Shares of one whole keep their proportions: a trace is not stretched to a main part.
         for role in (AMOUNT, GUEST):
             span[roles == role] = span[roles == role].max(initial=0)
-        centre[roles == GUEST] = 0
-        encoder = replace(
-            blank, varying=varying, roles=roles[varying], centre=centre[varying], span=span[varying]
-        )
+        centre[np.isin(roles, (GUEST, STRAIN))], span[roles == STRAIN] = 0, 1
+        encoder = cls(reader, used, roles[used], centre[used], span[used])
         return encoder, encoder._points(raw, codes, reach)
+
+    @property
+    def has_host(self) -> bool:
+        return bool(self.reader.chemistry and self.reader.chemistry.host)
 
     def encode(self, table: pd.DataFrame, compositions: Compositions | None = None) -> Points:
         """Any rows with the candidates' columns. Given `compositions`, no formula is read."""
-        table = tidy(table, self.numbers, self.categories)
-        if self.formula and compositions is None:
-            compositions = read_formulas(table[self.formula].tolist(), table.index.tolist())
-        blocks, codes, reach = self._raw(table, compositions)
-        return self._points(_side_by_side(blocks), codes, reach)
+        reader = self.reader
+        table = tidy(table, reader.numbers, reader.categories)
+        if reader.formula and compositions is None:
+            compositions = read_formulas(table[reader.formula].tolist(), table.index.tolist())
+        blocks, codes, reach = reader.read(table, compositions)
+        return self._points(np.hstack(list(blocks.values())), codes, reach)
 
-    @property
-    def trend_roles(self) -> list[str]:
-        """What each column of `Points.trends` is."""
-        plain = [f"{PLAIN} {degree}" for degree in (1, 2, 3) for r in self.roles if r == PLAIN]
-        return ["level", X, *plain, *(r for r in self.roles if r not in (PLAIN, X))]
+    def trends(self, numbers: Floats, reach: Floats) -> dict[str, Floats]:
+        """Simple functions, by name, of which a property or an outcome may be partly made."""
+        roles = PLAIN, SYMBOL, AMOUNT, GUEST, DESCRIPTOR, STRAIN
+        plain, symbol, amount, guest, descriptor, strain = (
+            numbers[:, self.roles == role] for role in roles
+        )
+        u, x = 2 * plain, reach[:, None].astype(numbers.dtype)
+        trends = {
+            "level": np.ones_like(x),
+            # Legendre polynomials, which are uncorrelated over a column's range.
+            "linear": u,
+            "quadratic": 1.5 * u**2 - 0.5,
+            "cubic": (2.5 * u**2 - 1.5) * u,
+            "symbol": symbol,
+        }
+        if not self.has_host:
+            return trends | {"amount": amount, "descriptor": descriptor}
+        return trends | {
+            "x": np.hstack([x, x**2]),
+            "log x": np.log((x + _DILUTE) / (0.5 + _DILUTE)),
+            "x guest": x * guest,
+            "x descriptor": x * descriptor,
+            "x² descriptor": x**2 * descriptor,
+            "strain": strain,
+        }
 
     def _points(self, raw: Floats, codes: Integers, reach: Floats) -> Points:
-        numbers = np.nan_to_num((raw[:, self.varying] - self.centre) / self.span).astype(np.float32)
-        u = 2 * numbers[:, self.roles == PLAIN]
-        of_guest = np.isin(self.roles, (GUEST, DESCRIPTOR))
-        others = np.where(of_guest, numbers * reach[:, None], numbers)
-        trends = np.column_stack(
-            [
-                np.ones(len(raw)),
-                reach,
-                *(u, 1.5 * u**2 - 0.5, 2.5 * u**3 - 1.5 * u),  # Legendre polynomials
-                others[:, ~np.isin(self.roles, (PLAIN, X))],
-            ]
-        )
-        return Points(numbers, codes, trends.astype(np.float32), reach)
-
-    def _raw(
-        self, table: pd.DataFrame, compositions: Compositions | None
-    ) -> tuple[dict[str, Floats], Integers, Floats]:
-        plain = table[self.numbers].to_numpy(float, copy=True)
-        for name, least in self.logged.items():
-            column = self.numbers.index(name)
-            plain[:, column] = np.log(np.maximum(plain[:, column], least / 10))
-        data = [known.reindex(table[name]).to_numpy(float) for name, known in self.symbols.items()]
-        blocks = {PLAIN: plain, SYMBOL: np.hstack([plain[:, :0], *data])}
-        codes = [_codes(table[name].to_numpy(object)) for name in self.categories]
-        reach = np.ones(len(table))
-        if compositions is not None:
-            solution = split(replace(compositions, host=None), self.host)
-            guest = solution.guest
-            blocks[AMOUNT] = self._by_element(compositions.fractions, compositions.elements)
-            if self.host:
-                reach = solution.x
-                blocks[X] = reach[:, None]
-                blocks[GUEST] = self._by_element(_metal_shares(guest), guest.elements)
-            blocks[DESCRIPTOR] = self._descriptors(guest)
-            patterns, pattern_of = distinct_rows((guest.amounts > TRACE) & guest.cations)
-            names = ["-".join(np.array(guest.elements)[present]) for present in patterns]
-            codes.append(_codes(np.array(names, object))[pattern_of])
-        return blocks, np.array(codes, np.uint64).reshape(len(codes), len(table)).T, reach
-
-    def _by_element(self, shares: Floats, elements: tuple[str, ...]) -> Floats:
-        """A column for each element of the campaign. Others show in the system alone."""
-        by_element = pd.DataFrame(shares, columns=list(elements))
-        return by_element.reindex(columns=self.elements.index, fill_value=0.0).to_numpy()
-
-    def _descriptors(self, guest: Compositions) -> Floats:
-        shares = self._by_element(_metal_shares(guest), guest.elements)
-        data = self.elements.fillna(self.elements.mean()).fillna(0).to_numpy()
-        means = shares @ data / np.maximum(shares.sum(axis=1, keepdims=True), TRACE)
-        return np.hstack([size_descriptors(guest, self.constants)[_SIZES].to_numpy(), means])
-
-
-def _side_by_side(blocks: dict[str, Floats]) -> Floats:
-    return np.hstack(list(blocks.values()))
-
-
-def _metal_shares(table: Compositions) -> Floats:
-    metals = table.amounts * table.cations
-    shares: Floats = metals / np.maximum(metals.sum(axis=1, keepdims=True), TRACE)
-    return shares
-
-
-def _codes(texts: np.ndarray) -> Integers:
-    """Hashes need no list of categories, so every chunk of a large space agrees on them."""
-    return pd.util.hash_array(texts)
+        numbers = ((raw[:, self.used] - self.centre) / self.span).astype(np.float32)
+        numbers[np.isnan(numbers)] = 0
+        return Points(numbers, codes, np.hstack(list(self.trends(numbers, reach).values())), reach)
 
 
 def _spans_decades(column: pd.Series) -> bool:

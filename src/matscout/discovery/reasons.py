@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from matscout.chemistry.compositions import TRACE
-from matscout.discovery.encoding import DESCRIPTOR, GUEST, SYMBOL, X
+from matscout.discovery.encoding import PLAIN
+from matscout.discovery.formulas import AMOUNT, GUEST, X
 from matscout.discovery.goals import on_front
 from matscout.discovery.state import State
 from matscout.models.arrays import Integers
@@ -75,9 +76,7 @@ def _new_elements(state: State, rows: Integers) -> list[str]:
 def _nearest(state: State, rows: Integers) -> list[str]:
     (encoder, points), tally = state.field.encoded, state.tally
     wanted = state.settings.properties[0]
-    used = ~np.isin(encoder.roles, (DESCRIPTOR, SYMBOL))
-    if encoder.host:
-        used &= np.isin(encoder.roles, (X, GUEST, "plain"))
+    used = np.isin(encoder.roles, (PLAIN, X, GUEST) if encoder.has_host else (PLAIN, AMOUNT))
     known, texts = points.take(tally.positions), []
     for row in rows:
         squares = ((known.numbers - points.numbers[row])[:, used] ** 2).sum(axis=1)

@@ -79,10 +79,10 @@ def screen_chunk(
 
     A space can hand over its `compositions` directly; the chunk then needs no formula column.
     """
-    encoder = screener.encoder
-    needed = encoder.numbers + encoder.categories
-    if encoder.formula and compositions is None:
-        needed.append(encoder.formula)
+    encoder, reader = screener.encoder, screener.encoder.reader
+    needed = reader.numbers + reader.categories
+    if reader.formula and compositions is None:
+        needed.append(reader.formula)
     if missing := [name for name in needed if name not in chunk]:
         raise MatscoutError(f"The campaign uses {missing[0]}, which the rows to screen lack.")
     points = encoder.encode(chunk, compositions)

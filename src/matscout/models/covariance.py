@@ -117,5 +117,5 @@ def with_diagonal(covariance: Floats, diagonal: Floats) -> Floats:
 
 def blocks(count: int, members: int, results: int) -> list[slice]:
     """Slices of `count` query points whose covariance with the results stays in the CPU's cache."""
-    size = max(128, 150_000 // max(members * results, 1))
+    size = max(128, 60_000 // max(members * results, 1))
     return [slice(start, start + size) for start in range(0, max(count, 1), size)]

@@ -1,0 +1,84 @@
+"""What `method="auto"` reads from a formula."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from matscout.chemistry.compositions import TRACE, Compositions, distinct_rows, read_formulas, split
+from matscout.chemistry.descriptors import _displacement as displacement
+from matscout.chemistry.descriptors import size_descriptors
+from matscout.chemistry.elements import element_data
+from matscout.models.arrays import Floats, Integers
+
+AMOUNT = "amount"  # an element's share of the whole formula
+X = "x"  # the share of a solid solution that is not its host
+GUEST = "guest"  # an element's share of what is mixed into the host
+DESCRIPTOR = "descriptor"  # sizes and element data of the guest, or of a formula without a host
+STRAIN = "strain"  # ways in which the guest fits the host badly: -0.5 is not at all, 0.5 is much
+
+_SIZES = ["radius_a", "radius_b", "charge_b_spread"]
+_ELEMENT_DATA = ["electronegativity", "mendeleev", "group", "row"]
+_MUCH_MISFIT = 0.45  # as a share of the host's radii
+_MUCH_CHARGE_SPREAD = 2.0
+_FIRST_FULL_SHELL = 12  # from this group on, cations such as Zn and Ga prefer four neighbours
+
+
+@dataclass(frozen=True, eq=False)
+class Chemistry:
+    host: str | None
+    constants: dict[str, Any] | None
+    elements: pd.DataFrame  # element data for every element of the campaign
+    host_sizes: pd.Series | None  # where the host is a perovskite
+
+    @classmethod
+    def of(
+        cls, table: Compositions, host: str | None, constants: dict[str, Any] | None
+    ) -> Chemistry:
+        host = host or table.host
+        elements = element_data(split(table.take([0]), host).guest.elements)[_ELEMENT_DATA]
+        sizes = size_descriptors(read_formulas([host]), constants).iloc[0] if host else None
+        known = sizes is not None and sizes[_SIZES].notna().all()
+        return cls(host, constants, elements.fillna(elements.mean()), sizes if known else None)
+
+    def read(self, table: Compositions) -> tuple[dict[str, Floats], Integers]:
+        """Numbers by role, with NaN where a constant is missing, and a code for each system."""
+        solution = split(replace(table, host=None), self.host)
+        guest = solution.guest
+        cations = guest.amounts * guest.cations
+        shares = self._by_element(cations / cations.sum(axis=1, keepdims=True).clip(TRACE), guest)
+        sizes = size_descriptors(guest, self.constants)
+        means = shares @ self.elements.to_numpy() / shares.sum(axis=1, keepdims=True).clip(TRACE)
+        numbers = {AMOUNT: self._by_element(table.fractions, table)}
+        if self.host:
+            numbers |= {X: solution.x[:, None], GUEST: shares}
+        if self.host_sizes is None:
+            numbers[DESCRIPTOR] = np.hstack([sizes[_SIZES], means])
+        else:
+            known = np.column_stack([sizes[_SIZES], displacement(guest, self.constants)])
+            # Rows that lack a constant get an effect of their own, which makes them less sure.
+            numbers[DESCRIPTOR] = np.column_stack([known, means[:, 0], np.isnan(known).any(axis=1)])
+            numbers[STRAIN] = self._strain(guest, sizes, self.host_sizes)
+        patterns, pattern_of = distinct_rows(cations > TRACE)
+        names = ["-".join(np.array(guest.elements)[present]) for present in patterns]
+        return numbers, pd.util.hash_array(np.array(names, object))[pattern_of]
+
+    def _strain(self, guest: Compositions, sizes: pd.DataFrame, host: pd.Series) -> Floats:
+        """Misfit in size, in charge and in bonding, which by Hume-Rothery limit solubility."""
+        on_a = sizes["radius_a"] / host["radius_a"] - 1
+        on_b = np.hypot(sizes["radius_b"] - host["radius_b"], sizes["radius_b_spread"])
+        full_shell = (self.elements["group"] >= _FIRST_FULL_SHELL).to_numpy()
+        strains = (
+            np.hypot(on_a, on_b / host["radius_b"]) / _MUCH_MISFIT,
+            sizes["charge_b_spread"] / _MUCH_CHARGE_SPREAD,
+            self._by_element(guest.b_site, guest) @ full_shell,
+        )
+        return np.column_stack(strains) - 0.5
+
+    def _by_element(self, shares: Floats, table: Compositions) -> Floats:
+        """A column for each element of the campaign. Others show in sizes and the system alone."""
+        by_element = pd.DataFrame(shares, columns=list(table.elements), copy=False)
+        return by_element.reindex(columns=self.elements.index, fill_value=0.0).to_numpy()
