@@ -14,7 +14,7 @@ from matscout.files.composition import read_composition
 from matscout.files.joining import Join, in_common_frame, join, positions
 from matscout.files.options import Options
 from matscout.files.roles import read_map_table
-from matscout.files.sites import Sites, read_sites
+from matscout.files.sites import Sites, find_keys, read_sites
 from matscout.mapping import grids
 
 _ENOUGH_TO_JUDGE = 50
@@ -51,6 +51,8 @@ def areas_of(
         joined = join(table, sites, base, keyed=keyed)
         areas = _attached(table, areas, base, joined)
         metadata |= {"joined_by": joined.by, "origin": joined.origin}
+        if sites.ids and (named := find_keys(sites.ids, base.index)).max() >= 0:
+            metadata["renumbered"] = bool((named != joined.rows).any())
     elif (options.rotate or options.mirror) and sites.points is None:
         raise table.error("rotating or mirroring needs positions. Name them with --grid.")
     if options.rotate or options.mirror:

@@ -37,15 +37,18 @@ class Cells:
     notes: list[str] = field(default_factory=list)
 
 
-def read_cells(path: Path, options: Options) -> Cells:
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+        if path.stat().st_size > limit:
+            raise MatscoutError(f"{path.name} is over the limit of {limit // 10**6} MB. Split it.")
+        return path.read_bytes()
     except OSError as error:
         cause = "it is a folder" if path.is_dir() else error.strerror
         raise MatscoutError(f"{path} cannot be read ({cause}). Check its name.") from None
-    if len(data) > MAX_BYTES:
-        raise MatscoutError(f"{path.name} is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
+
+
+def read_cells(path: Path, options: Options) -> Cells:
+    data = read_bytes(path, MAX_BYTES)
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return _workbook(path.name, data, options)
     text = decode(path.name, data, options)

@@ -193,7 +193,7 @@ def _to_atomic_percent(table: Table, columns: list[Column], amounts: Floats) -> 
         amounts[rows] = 100 * moles / np.where(total > 0, total, math.nan)
         table.note("Amounts by weight were converted to at.% of the elements listed.")
     for column in columns:
-        column.unit = share.strip("%") and share or "at% (assumed)"
+        column.unit = (share.strip("%") and share) or "at% (assumed)"
 
 
 def _is_stated(table: Table) -> bool:

@@ -11,18 +11,18 @@ import numpy as np
 import pandas as pd
 
 from matscout.errors import MatscoutError
-from matscout.files.cells import check_size
 from matscout.files.columns import Column, Table, announce, listed
 from matscout.files.numbers import tidy
-from matscout.files.options import Options
+from matscout.files.options import MAX_CELLS, MAX_COLUMNS, Options
 from matscout.files.results import in_unit
-from matscout.files.roles import find_value, read_map_table
+from matscout.files.roles import find_value, measured_rows, read_map_table
 from matscout.files.sites import Sites, read_sites
 from matscout.files.table import read_table
 from matscout.files.units import conversion
 from matscout.models.arrays import Floats, Integers
 
 FEWEST_CHANNELS = 8  # for a table to be taken for curves unasked
+_BARE = ("channel", "value")
 _SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xy", ".xye", ".chi", ".asc", ".xlsx", ".xls", ".ods"}
 _NUMBERED = re.compile(
     r"((?:2 ?theta)?\D*?)((?<![a-z])-)?(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)(\D*)", re.I
@@ -89,6 +89,21 @@ def read_curves(path: str | Path, **options: Any) -> pd.DataFrame:
     return frame
 
 
+def read_channels(source: str) -> dict[str, Any]:
+    """A campaign's options for curves, from FROM:TO:STEP or from a file or folder of curves."""
+    if match := re.fullmatch(":".join([r"(-?[0-9]{1,9}(?:\.[0-9]{1,9})?)"] * 3), source):
+        start, stop, step = map(float, match.groups())
+        if not step or not 1 <= (steps := (stop - start) / step + 1e-9) < MAX_COLUMNS:
+            raise MatscoutError(f"{source} does not make 2 to {MAX_COLUMNS:,} channels.")
+        return {"channels": (start + step * np.arange(int(steps) + 1)).round(9)}
+    path = Path(source)
+    if path.is_dir() or len(read_table(path, Options(), _BARE).columns) > 3:
+        found = open_curves(path, Options())
+    else:
+        found = _files(path.name, [path], Options(), "")
+    return {"channels": found.common_channels()} | found.labels()
+
+
 def open_curves(path: Path, options: Options, unit: str = "") -> Curves:
     if path.is_dir():
         return _folder(path, options, unit)
@@ -130,9 +145,7 @@ def _by_row(table: Table, unit: str, fewest: int) -> Curves | None:
     values = np.column_stack([table.numbers(column) for _, column in members])
     change, unit = _conversion(table, unit)
     sites = read_sites(table)
-    told = ~np.isnan(values).all(axis=1)
-    for source in table.having("source"):
-        told &= np.array(source.cells) == "measured"
+    told = ~np.isnan(values).all(axis=1) & measured_rows(table)
     curves = [_tidied(channels, row * change[0] + change[1]) for row in values[told]]
     label, channel_unit = prefix.strip(" _=-:@"), suffix.strip(" _()[]")
     return Curves(table, sites, sites.of_row[told], curves, "value", unit, label, channel_unit)
@@ -191,11 +204,15 @@ def _folder(folder: Path, options: Options, unit: str) -> Curves:
     if not files:
         raise MatscoutError(f"{folder} has no files of curves ({listed(sorted(_SUFFIXES), 20)}).")
     files.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name))
-    names = _named_rows(folder.name, [path.stem for path in files], options)
+    return _files(folder.name, files, options, unit)
+
+
+def _files(source: str, files: list[Path], options: Options, unit: str) -> Curves:
+    names = _named_rows(source, [path.stem for path in files], options)
     names.format, names.row_word = "folder", "file"
     curves, labels = [], ("value", "", "")
     for path in files:
-        table = read_table(path, options, unnamed=("channel", "value"))
+        table = read_table(path, options, _BARE)
         numeric = [column for column in table.columns if column.is_numeric and not column.role]
         axis = table.one("channel") or next(iter(numeric), None)
         column = table.one("value") or next((c for c in numeric if c is not axis), None)
@@ -208,7 +225,8 @@ def _folder(folder: Path, options: Options, unit: str) -> Curves:
         values, unit = in_unit(table, column, unit)
         curves.append(_tidied(_channels(table, axis), values))
         labels = column.heading.name, axis.heading.name, axis.unit
-        check_size(folder.name, len(files), len(values) // 2 if len(curves) == 1 else 0)
+        if len(files) * len(values) > MAX_CELLS:
+            raise MatscoutError(f"{source} has over the limit of {MAX_CELLS:,} points. Split it.")
         names.notes += table.notes if len(curves) == 1 else []
     sites = read_sites(names)
     return Curves(names, sites, sites.of_row, curves, labels[0], unit, *labels[1:])

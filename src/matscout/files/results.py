@@ -14,7 +14,7 @@ import pandas as pd
 from matscout.files.columns import Column, Table, announce, listed
 from matscout.files.numbers import is_fault
 from matscout.files.options import Options
-from matscout.files.roles import find_value, ohms_law, read_map_table
+from matscout.files.roles import find_value, measured_rows, ohms_law, read_map_table
 from matscout.files.sites import Sites, read_sites
 from matscout.files.units import conversion
 from matscout.mapping.readings import OVERFLOW
@@ -58,10 +58,9 @@ def readings_of(table: Table, sites: Sites, name: str = "", unit: str = "") -> p
         name, parts = "R", [_flagged(values, columns[0].cells)]
     shared = _beside_readings(table, sites, columns[0], unit)
     readings = pd.concat([shared.join(part) for part in parts]).sort_index(kind="stable")
-    for source in table.having("source"):
-        predicted = np.array(source.cells)[readings.index] != "measured"
-        readings.loc[predicted, ["value", "flag"]] = math.nan, MISSING
-        name = next(iter(table.named("property")), Column(0, "", [name])).cells[0]
+    readings.loc[~measured_rows(table)[readings.index], ["value", "flag"]] = math.nan, MISSING
+    if table.named("matscout_version") and table.named("property"):
+        name = table.named("property")[0].cells[0]
     leading = ["site", "value", "flag"]
     readings = readings[leading + [column for column in readings if column not in leading]]
     readings = readings.reset_index(drop=True)
@@ -149,14 +148,20 @@ def _beside_readings(table: Table, sites: Sites, value: Column, unit: str) -> pd
     frame["touchdown"] = new_touchdown.astype(int).groupby(frame["site"]).cumsum()
     if column := table.one("note"):
         frame["note"] = column.cells
-    for column in table.having("variance", "deviation")[:1]:
-        numbers = table.numbers(column)
-        own_unit = column.unit if column.role == "deviation" else ""
-        change = conversion(own_unit or value.unit or unit, unit)
-        if change is not None:
-            variance = (numbers**2 if column.role == "deviation" else numbers) * change[0] ** 2
-            frame["variance"] = np.where((numbers >= 0) & (numbers < OVERFLOW), variance, math.nan)
+    if table.having("variance", "deviation"):
+        frame["variance"] = variances_of(table, value, unit)
     return frame
+
+
+def variances_of(table: Table, value: Column, unit: str) -> Floats:
+    """From a column of variances or standard deviations; NaN where there is none."""
+    for column in table.having("variance", "deviation")[:1]:
+        numbers, is_deviation = table.numbers(column), column.role == "deviation"
+        own = (column.unit if is_deviation else "") or value.unit or unit
+        if change := conversion(own, unit or own):
+            numbers[~((numbers >= 0) & (numbers < OVERFLOW))] = math.nan
+            return (numbers**2 if is_deviation else numbers) * change[0] ** 2
+    return np.full(len(table.rows), math.nan)
 
 
 def as_told(readings: pd.DataFrame) -> pd.DataFrame:

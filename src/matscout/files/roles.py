@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+import numpy as np
+
 from matscout.files.columns import Column, Table, listed
 from matscout.files.composition import find_elements
 from matscout.files.headings import plain
@@ -12,6 +14,7 @@ from matscout.files.numbers import is_number
 from matscout.files.options import Options
 from matscout.files.table import read_table
 from matscout.files.units import conversion
+from matscout.models.arrays import Mask
 
 _BY_HEADING = (
     "x",
@@ -32,8 +35,19 @@ _CONDITION = re.compile(
 )
 
 
-def read_map_table(path: str | Path, options: Options) -> Table:
+def read_map_table(path: str | Path, options: Options, name: str = "") -> Table:
+    """A column that is headed `name` is the result, whatever else that word may mean."""
     table = read_table(path, options)
+    named = [c for c in table.columns if name and name in (c.text, c.heading.name) and not c.role]
+    if named and not table.having("value"):
+        for column in named:
+            column.role, column.stated = "value", True
+            column.unit = "" if column.text == name else column.unit
+    assign_roles(table)
+    return table
+
+
+def assign_roles(table: Table) -> None:
     stated = {column.role for column in table.columns}
     for column in table.columns:
         if not column.role and column.heading.role in set(_BY_HEADING) - stated:
@@ -41,8 +55,8 @@ def read_map_table(path: str | Path, options: Options) -> Table:
     find_elements(table)
     _settle_positions(table)
     _settle_id(table)
-    _find_source(table)
-    return table
+    if table.named("matscout_version") and table.named("retracted"):
+        table.leave_out(~measured_rows(table), "no standing result")
 
 
 def _settle_positions(table: Table) -> None:
@@ -88,11 +102,12 @@ def _settle_id(table: Table) -> None:
         first.role = "id"
 
 
-def _find_source(table: Table) -> None:
-    """Our own export says which values are predictions. They must never pass for results."""
-    for column in table.named("source"):
-        if {"measured", "predicted"} & set(column.cells) and not column.stated:
-            column.role = "source"
+def measured_rows(table: Table, name: str = "") -> Mask:
+    """An export says which of its values are predictions. They must never pass for results."""
+    for column in table.named(f"{name} source") or table.named("source"):
+        if "predicted" in column.cells or table.named("matscout_version"):
+            return np.asarray(np.array(column.cells, str) == "measured")
+    return np.ones(len(table.rows), bool)
 
 
 def find_value(table: Table, name: str = "") -> list[Column]:

@@ -1,0 +1,101 @@
+"""How a file is understood: its columns, their roles and units, and the rows left out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from matscout.errors import MatscoutError
+from matscout.files.areas import areas_of
+from matscout.files.columns import Table
+from matscout.files.curves import curves_of, open_curves
+from matscout.files.options import Options
+from matscout.files.outcomes import read_outcomes, read_purities
+from matscout.files.results import readings_of
+from matscout.files.roles import assign_roles
+from matscout.files.samples import candidates_of, read_sample_table
+from matscout.files.sites import read_sites
+from matscout.files.table import read_table
+
+
+@dataclass(frozen=True)
+class Inspection:
+    file: str
+    kind: str
+    format: str
+    header_row: int | None
+    rows: int
+    columns: list[dict[str, Any]]  # number, heading, role, unit, reads_as, example
+    left_out: list[dict[str, Any]]  # row, reason, text
+    notes: list[str]
+    problems: list[str]  # what a command would refuse the file for
+
+
+def inspect(path: str | Path, kind: str | None = None, **options: Any) -> Inspection:
+    """`kind` is "map" or "discover". A file with a table is described even if it has mistakes."""
+    path, settings, problems = Path(path), Options(**options), []
+    if kind not in (None, "map", "discover"):
+        raise MatscoutError(f"The kind is map or discover, not {kind}.")
+
+    def attempt(step: Callable[[Table], object]) -> None:
+        try:
+            step(table)
+        except MatscoutError as error:
+            problems.append(str(error))
+
+    if path.is_dir():
+        kind, table = "map", open_curves(path, settings).table
+    else:
+        table = read_sample_table(path, settings) if kind != "map" else read_table(path, settings)
+        kind = kind or _kind(table)
+        if kind == "discover":
+            for step in (read_outcomes, read_purities, candidates_of):
+                attempt(step)
+        else:
+            table = read_table(path, settings)
+            attempt(_read_as_map)
+    columns = [
+        {
+            "number": column.number,
+            "heading": column.text,
+            "role": column.role or "ignore",
+            "unit": column.unit,
+            "reads_as": column.reads_as,
+            "example": next(filter(None, column.cells), "")[:40],
+        }
+        for column in table.columns
+    ]
+    left_out = [asdict(left) for left in sorted(table.left_out, key=lambda left: left.row)]
+    facts = table.format, table.header_row, len(table.rows), columns, left_out, table.notes
+    return Inspection(path.name, kind, *facts, problems)
+
+
+def _kind(table: Table) -> str:
+    roles = {column.heading.role for column in table.columns}
+    if {"x", "y"} <= roles:
+        return "map"
+    words = any(not c.role and c.sample and not c.is_numeric for c in table.columns[1:])
+    samples = table.having("formula", "outcome", "failed", "purity", "category")
+    described = any(column.heading.element for column in table.columns) or table.having("id")
+    return "discover" if samples or (words and not described) else "map"
+
+
+def _read_as_map(table: Table) -> None:
+    assign_roles(table)
+    curves = curves_of(table)
+    if curves and curves.table is not table:
+        return
+    sites = read_sites(table)
+    if table.having("x", "element", "feature"):
+        areas_of(table, sites)
+    try:
+        if not curves:
+            readings_of(table, sites)
+    except MatscoutError as error:
+        # A file of areas need not hold results.
+        if table.having("value") or not table.having("x", "element", "feature"):
+            raise
+        if "no column of results" not in str(error):
+            table.notes.append(str(error))
