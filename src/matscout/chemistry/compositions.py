@@ -211,7 +211,7 @@ def split(table: Compositions, host: str | None = None) -> Solution:
     x = np.where(only_host, 0.0, 1 - share)
 
     def remainder(whole: Floats, of_host: Floats) -> Floats:
-        left = whole - share[:, None] * of_host
+        left: Floats = whole - share[:, None] * of_host
         left[left < TRACE] = 0
         left /= np.where(only_host, 1, x)[:, None]
         left[only_host] = of_host

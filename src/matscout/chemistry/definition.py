@@ -76,6 +76,7 @@ Symbol = Annotated[str, AfterValidator(_symbol)]
 Compound = Annotated[str, AfterValidator(_formula)]
 Charges = Annotated[list[Annotated[int, Field(ge=1, le=7)]], BeforeValidator(_listed)]
 Cations = Annotated[dict[Symbol, Charges], BeforeValidator(_with_charges)]
+UserConstants = Annotated[dict[str, Any], AfterValidator(check_constants)]
 Counts = Annotated[
     list[Annotated[int, Field(ge=1, le=5)]], Field(min_length=1), BeforeValidator(_listed)
 ]
@@ -155,4 +156,4 @@ class Definition(_Section):
     ]
     x: Shares | None = None
     exclude: Annotated[list[Symbol], BeforeValidator(_listed)] = []
-    constants: Annotated[dict[str, Any], AfterValidator(check_constants)] = {}
+    constants: UserConstants = {}

@@ -41,7 +41,7 @@ def paper_descriptors(table: Compositions, constants: Constants | None = None) -
             table.a_site + table.b_site,
             [element_constant(symbol, name, constants) for symbol in table.elements],
         )
-    return pd.DataFrame(columns | {"displacement": by_end_member(_displacement)})
+    return pd.DataFrame(columns | {"displacement": by_end_member(displacement)})
 
 
 def size_descriptors(table: Compositions, constants: Constants | None = None) -> pd.DataFrame:
@@ -96,7 +96,7 @@ def _radii(
         charge = _charge(symbol, constants)
         return math.nan if math.isnan(charge) else shannon_radius(symbol, coordination, int(charge))
 
-    used = site.any(axis=0)
+    used = site.sum(axis=0) > 0
     return [radius(e) if use else math.nan for e, use in zip(table.elements, used, strict=True)]
 
 
@@ -117,7 +117,7 @@ def _tolerance_factor(table: Compositions, constants: Constants | None) -> Float
     return (radius_a + radius_x) / (math.sqrt(2) * (radius_b + radius_x))
 
 
-def _displacement(table: Compositions, constants: Constants | None) -> Floats:
+def displacement(table: Compositions, constants: Constants | None) -> Floats:
     """δA δB is linear in the shares of each pair of an A and a B cation.
 
     So it is known for exactly those rows whose pairs are a combination of the known members' pairs.
@@ -136,3 +136,6 @@ def _displacement(table: Compositions, constants: Constants | None) -> Floats:
     all_pairs = table.a_site.sum(axis=1) * table.b_site.sum(axis=1)
     determined = (outside < 0.01) & (all_pairs - pairs.sum(axis=1) < 1e-6) & (all_pairs > 0)
     return np.where(determined, pairs @ per_pair, np.nan)
+
+
+_displacement = displacement

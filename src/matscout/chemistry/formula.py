@@ -95,7 +95,8 @@ def is_formula(text: object) -> bool:
 def fraction_text(share: Fraction) -> str:
     """A decimal where that reads back exactly, and a ratio otherwise."""
     decimal = f"{float(share):.6f}".rstrip("0").rstrip(".")
-    return decimal if read_number(decimal) == float(share) else str(share)
+    exact = Fraction(decimal) == share and read_number(decimal) == float(share)
+    return decimal if exact else str(share)
 
 
 def read_members(text: object) -> Mixture:

@@ -157,6 +157,10 @@ class Space:
         terms = prefixes[position] + np.array(self._compounds, object)[numbers]
         return [text[1:] for text in np.where(shares > 0, terms, "").sum(axis=1)]
 
+    def examples(self, count: int = 5) -> list[str]:
+        """Formulas from the first row to the last."""
+        return self.formulas(np.unique(np.linspace(0, self.count - 1, count).astype(np.int64)))
+
     def candidates(self) -> pd.DataFrame:
         """The whole space for a campaign. Mixtures that come to one composition count once."""
         self._refuse_over(

@@ -201,7 +201,7 @@ class PaperModel:
 
 def shortfall_of(votes: Floats) -> Integers:
     """How many votes each row is short of passing the screen."""
-    return np.maximum(PASS_VOTES - np.rint(votes * MEMBERS), 0).astype(int)
+    return np.asarray(np.maximum(PASS_VOTES - np.rint(votes * MEMBERS), 0), int)
 
 
 def _chunks(inputs: Floats) -> list[Floats]:

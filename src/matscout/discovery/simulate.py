@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from matscout.chemistry.compositions import read_formulas, split
 from matscout.chemistry.definition import Definition
 from matscout.chemistry.descriptors import size_descriptors
 from matscout.chemistry.spaces import Space
+from matscout.discovery.campaign import DiscoveryCampaign
 
 _SPACE = {
     "host": "PbTiO3",
@@ -25,6 +28,7 @@ _SPACE = {
 _HOST_TC = 763.0  # K
 _SCATTER = 4.0  # K
 _KNOWN_SYSTEMS, _KNOWN_PER_SYSTEM = 6, 4
+_ROUNDS, _PER_ROUND, _BUDGET = 5, 2, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,3 +68,32 @@ def simulate_discovery(seed: int = 0) -> Problem:
         ]
     ]
     return Problem(candidates, truth, history)
+
+
+def simulate_campaign(
+    seed: int = 0, on_round: Callable[[pd.DataFrame], object] | None = None, **options: Any
+) -> DiscoveryCampaign:
+    """The lab's history, then half of its budget spent. `on_round` gets each round's samples."""
+    problem = simulate_discovery(seed)
+    campaign = DiscoveryCampaign(
+        problem.candidates,
+        seed=seed,
+        name=problem.name,
+        unit=problem.unit,
+        budget=_BUDGET,
+        **options,
+    )
+
+    def synthesize(keys: list[int], history: bool = False) -> None:
+        with campaign.batch():
+            for key, value in problem.truth[keys].items():
+                outcome = "failed" if np.isnan(value) else "made"
+                campaign.tell(key, value, outcome=outcome, history=history)
+
+    synthesize(problem.history, history=True)
+    for _ in range(_ROUNDS):
+        keys = campaign.ask(_PER_ROUND).index.tolist()
+        synthesize(keys)
+        if on_round:
+            on_round(campaign.samples().loc[keys])
+    return campaign

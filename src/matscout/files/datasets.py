@@ -92,6 +92,19 @@ def fetch(name: str, folder: str | Path | None = None) -> Path:
         ) from error
 
 
+def fetch_all(folder: str | Path | None = None) -> list[Path]:
+    """Every file. Offline, the error lists all that are missing, to be fetched in one trip."""
+    paths, errors = [], []
+    for name in SOURCES:
+        try:
+            paths.append(fetch(name, folder))
+        except MatscoutError as error:
+            errors.append(str(error))
+    if errors:
+        raise MatscoutError("\n".join(errors))
+    return paths
+
+
 def library(folder: str | Path | None = None) -> Path:
     """The Ir-Pd-Pt-Rh-Ru library: position, composition and resistance of 342 areas."""
     return fetch("library", folder)
