@@ -1,99 +1,121 @@
-"""The default method."""
+"""The default method: an ensemble of Gaussian processes, whole-map picks and a calibrated stop."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
+from scipy.special import stdtrit
 
-from matscout.mapping.ensemble import Q, checkpoint, choose_members, condition, gram
+from matscout.mapping.accuracy import judge_map, widening
+from matscout.mapping.belief import Belief, Committee, Normalised
+from matscout.mapping.best import improvement, judge_search
+from matscout.mapping.clock import BRIEF_VISIT_SECONDS, SECONDS_PER_MM
+from matscout.mapping.ensemble import FEWEST_RESULTS, checkpoint
+from matscout.mapping.layout import EVEN_AREAS, Layout
 from matscout.mapping.members import Family
+from matscout.mapping.picking import TWIN_TURNS, Worth, pick_batch, twin, variance_removed
+from matscout.mapping.settings import MapSettings
 from matscout.mapping.status import Verdict
-from matscout.models.posterior import mixture
+from matscout.mapping.survey import Survey
+from matscout.models.arrays import Floats, Integers, Mask
+from matscout.models.posterior import TINY
 
-A = dict(top=6, between=1.0, own=1.0)
+WHOLE_LIBRARY = 1000  # up to this size every area is a reference area
+SEARCH_START = 5  # areas that a search for the best one spreads evenly first
+TRAVEL_WEIGHT = 0.5  # below 1, because a far area left for later must still be travelled to
+OUTLIER_VOTE = 0.8
 
 
 class AutoMethod:
-    def __init__(self, layout, settings):
-        self.layout, self.settings, self.family = layout, settings, Family(layout)
-        self._key = self._survey = None
+    def __init__(self, layout: Layout, settings: MapSettings) -> None:
+        self._layout, self._settings, self._family = layout, settings, Family(layout)
+        self._sign = {"map": 0, "max": 1, "min": -1}[settings.goal]
+        self._committee: tuple[bytes, Committee] | None = None
+        self._latest: tuple[Survey, Belief] | None = None
 
-    def _fit(self, survey):
-        if survey is self._survey:
-            return
-        self._survey = survey
-        rows, values = survey.rows, survey.values
-        if not len(rows):
-            rows, values = self.layout.order[:1], np.zeros((1, 1))
-        n = len(rows); c = checkpoint(n)
-        known = np.zeros(n)
-        key = (rows[:c].tobytes(), values[:c].tobytes())
-        if key != self._key:
-            self._key = key
-            self.draws, self.offset = choose_members(self.family, rows[:c], values[:c], known[:c], self.settings.seed)
-            self.ref = self.layout.order[:1000]
-            self.refsites = self.family.sites(self.draws, self.ref)
-            self.cross, self.full = {}, {}
-        self.sites = self.family.sites(self.draws, rows)
-        for i, row in enumerate(rows):
-            if row not in self.cross:
-                self.cross[row] = self.sites.at(slice(i, i + 1)).covariance(self.refsites)[:, 0]
-        self.cond = condition(gram(self.sites, known), values, Q["outrounds"])
-        s = Q["temper"] * self.cond.scores * (n > 3) + self.offset
-        self.w = np.exp(s - s.max()); self.w /= self.w.sum()
-        self.post = self.cond.posterior
-        self.means, self.expl, self.doubt = self.post.project(np.stack([self.cross[r] for r in rows], 1))
-        self.amp = self.post.amplitude.sum(1) if n > 3 else np.ones(len(self.w))
-        self.var = self.amp[:, None] * (self.refsites.variance - np.einsum("mnq,mnq->mq", self.expl, self.expl) + self.doubt**2)
-        self.noise = self.amp[:, None] * self.refsites.scatter
-        self.mean = np.tensordot(self.w, self.means, 1)
+    def predict(self, survey: Survey, rows: Integers) -> tuple[Floats, Floats]:
+        belief = self._belief(survey)
+        data = belief.data
+        scores, variances = belief.predict(rows)
+        means = data.centre + data.spread * scores @ data.axes
+        if belief.count < FEWEST_RESULTS or data.flat:
+            # Nothing shows yet how much the map varies, so it may vary by as much as it reads.
+            reach = np.abs(survey.values).max(0) + 10 * np.ptp(survey.values, axis=0)
+            return means, np.broadcast_to(reach / belief.count, means.shape)
+        errors = ((belief.held_out[0] @ data.axes) ** 2).mean(0) + TINY
+        half_widths = stdtrit(belief.count - 1, 0.975) * np.sqrt(widening(belief, variances))
+        return means, data.spread * np.outer(half_widths, np.sqrt(errors / errors.sum()))
 
-    def predict(self, survey, rows):
-        self._fit(survey)
-        out = []
-        for chunk in np.array_split(rows, len(rows) // 2000 + 1):
-            sites = self.family.sites(self.draws, chunk)
-            means, var = self.post.predict(self.sites.covariance(sites), sites.variance + sites.scatter)
-            out.append(mixture(self.w, means, var[:, :, None] * self.post.amplitude[:, None]))
-        return np.vstack([o[0] for o in out]), 2.3 * np.sqrt(np.vstack([o[1] for o in out]))
+    def outliers(self, survey: Survey) -> Integers:
+        belief = self._belief(survey)
+        return survey.rows[belief.weights @ (belief.defects > 0) > OUTLIER_VOTE]
 
-    def outliers(self, survey):
-        self._fit(survey)
-        return survey.rows[self.w @ (self.cond.defects > 0) > 0.8]
-
-    def pick(self, survey, available, pending, count, near):
-        self._fit(survey)
-        top = np.argsort(-self.w)[: A["top"]]
-        w = self.w[top] / self.w[top].sum() * self.amp[top]
-        cov = 0
-        for m, wm in zip(top, w):
-            if m not in self.full:
-                s = self.refsites.of([m]); self.full[m] = s.covariance(s)[0]
-            cov = cov + wm * self.full[m]
-        e = (self.expl[top] * np.sqrt(w)[:, None, None]).reshape(-1, len(self.ref))
-        d = np.vstack([self.doubt[top] * np.sqrt(w)[:, None], A["between"] * (np.sqrt(self.w)[:, None] * (self.means - self.mean)[:, :, 0])])
-        cov = cov - e.T @ e + d.T @ d
-        cov[np.diag_indices(len(cov))] += self.w @ self.noise
-        unknown = survey.unknown[self.ref].astype(float)
-        free = available[self.ref]
-        picks, waiting = [], [i for r in pending for i in np.flatnonzero(self.ref == r)]
-        while len(picks) < count and free.any():
-            if waiting:
-                i = waiting.pop()
-            else:
-                i = np.where(free, unknown @ cov**2 / (np.diag(cov) + 1e-300), -1).argmax()
-                picks.append(int(self.ref[i])); free[i] = False
-                if len(picks) == count: break
-            cov = cov - np.outer(cov[i], cov[i]) / cov[i, i]
-        return picks
-
-    def judge(self, survey):
-        if len(survey.rows) < 5:
+    def judge(self, survey: Survey) -> Verdict:
+        if len(survey.rows) <= FEWEST_RESULTS:
             return Verdict("Too few areas are measured to judge the map.")
-        self._fit(survey)
-        unknown = survey.unknown[self.ref]
-        if not unknown.any():
-            return Verdict("")
-        err = (self.w @ (self.var + self.noise + ((self.means - self.mean) ** 2).sum(2)))[unknown].sum() / len(self.ref)
-        e = float(err / (self.mean.var(0).sum() + err))
-        met = 2.5 * e < 1 - self.settings.target_r2 and len(survey.rows) > 11
-        return Verdict("The target is met." if met else "More areas are needed.", met, met, 1 - e, 1 - 2.5 * e, 0.05, 0.99)
+        belief = self._belief(survey)
+        verdict = judge_map(belief, survey, self._settings)
+        return judge_search(belief, survey, self._sign, verdict) if self._sign else verdict
+
+    def pick(
+        self, survey: Survey, available: Mask, pending: list[int], count: int, near: Floats | None
+    ) -> list[int]:
+        belief = self._belief(survey)
+        order, reference = self._layout.order, belief.committee.reference
+        extra = [row for row in pending if row not in reference]
+        if extra or available[reference].sum() < min(count, available.sum()):
+            reference = np.unique(
+                [*reference, *extra, *order[available[order]][: count + EVEN_AREAS]]
+            )
+            self._latest = None
+            belief = self._new_belief(survey, reference)
+        costs: Floats = np.ones(len(reference))
+        if near is not None:
+            travel = np.hypot(*(self._layout.millimetres[reference] - near).T)
+            costs = (BRIEF_VISIT_SECONDS + SECONDS_PER_MM * travel) ** TRAVEL_WEIGHT
+        worths: Iterable[Worth]
+        informative = variance_removed((survey.unknown | available)[reference], costs)
+        if not self._sign:
+            first = belief.count + len(pending) + 1
+            worths = (
+                twin if turn in TWIN_TURNS else informative for turn in range(first, first + count)
+            )
+        elif belief.count >= SEARCH_START and not belief.data.flat:
+            worths = [improvement(belief, self._sign)] * count
+        else:
+            worths = [informative] * count
+        waiting = np.flatnonzero(np.isin(reference, pending)).tolist() if pending else []
+        picks = pick_batch(belief, worths, available[reference], waiting)
+        return [int(row) for row in reference[picks]]
+
+    def _belief(self, survey: Survey) -> Belief:
+        if self._latest is None or self._latest[0] is not survey:
+            self._latest = survey, self._new_belief(survey, self._reference(survey))
+        return self._latest[1]
+
+    def _new_belief(self, survey: Survey, reference: Integers) -> Belief:
+        count = len(survey.rows)
+        chosen_at = checkpoint(count)
+        key = b"".join(
+            part[:chosen_at].tobytes() for part in (survey.rows, survey.values, survey.variances)
+        )
+        if self._committee is None or self._committee[0] != key:
+            results = Normalised(survey, chosen_at).results
+            self._committee = key, Committee(self._family, results, self._settings.seed)
+        committee = self._committee[1]
+        committee.refer_to(reference)
+        return Belief(committee, Normalised(survey, count), int(self._layout.depth.argmax()))
+
+    def _reference(self, survey: Survey) -> Integers:
+        order = self._layout.order
+        if len(order) <= WHOLE_LIBRARY:
+            return order
+        wanted = survey.counted.copy()
+        wanted[survey.rows[: checkpoint(len(survey.rows))]] = False
+        reference = order[wanted[order]][:EVEN_AREAS]
+        if self._sign and len(survey.rows):
+            # The even sample is too coarse to hold the very best area.
+            best = survey.rows[(self._sign * survey.values[:, 0]).argmax()]
+            reference = np.union1d(reference, self._layout.neighbours(best, order, 60))
+        return reference if len(reference) else order[:EVEN_AREAS]

@@ -15,9 +15,10 @@ import pandas as pd
 from matscout.errors import MatscoutError
 from matscout.mapping.readings import as_touchdowns
 from matscout.mapping.settings import MapSettings, checked_areas
-from matscout.mapping.state import MapState, Mapper
+from matscout.mapping.state import Mapper, MapState
 from matscout.mapping.status import MapStatus
 from matscout.mapping.tally import EXCLUDE, SKIP
+from matscout.models.arrays import Integers
 from matscout.store.campaign import RESULT, Campaign, locked
 from matscout.store.database import Store
 from matscout.store.entries import Entry
@@ -101,8 +102,10 @@ class MapCampaign(Campaign):
             raise MatscoutError(f"Ask for 1 to {MAX_BATCH:,} areas at a time, not {n}.")
         table = self._store.table
         with self.batch(exclusive=reserve):
-            pending = table.index.get_indexer(pd.Index(keys)).tolist() if (keys := self.pending()) else []
-            picks = table.take(self._state().pick(n, pending, None if near is None else np.array(near)))
+            pending = self._rows(self.pending()).tolist()
+            picks = table.take(
+                self._state().pick(n, pending, None if near is None else np.array(near))
+            )
             if reserve:
                 self._reserve(picks.index)
         return picks
@@ -151,9 +154,9 @@ class MapCampaign(Campaign):
         return self._state().status(len(self.pending()))
 
     @locked
-    def predict(self) -> pd.DataFrame:
-        """Every area: value, lower, upper (95%), measured, flag and order of measurement."""
-        return self._state().table()
+    def predict(self, areas: object = None) -> pd.DataFrame:
+        """All areas, or those given: value, lower, upper (95%), measured, flag and order."""
+        return self._state().table(None if areas is None else self._rows(_listed(areas)))
 
     @locked
     def history(self) -> pd.DataFrame:
@@ -171,8 +174,7 @@ class MapCampaign(Campaign):
     @locked
     def predict_curve(self, area: object) -> pd.DataFrame:
         """One area's curve by channel: value, lower and upper (95%)."""
-        rows = self._store.table.index.get_indexer(pd.Index([self.resolve(area)]))
-        band = np.vstack(self._state().bands(rows)).T
+        band = np.vstack(self._state().bands(self._rows([area]))).T
         return pd.DataFrame(band, self._channels(), ["value", "lower", "upper"])
 
     @locked
@@ -188,6 +190,9 @@ class MapCampaign(Campaign):
         if self.settings.channels is None:
             raise MatscoutError("This campaign has one number per area, not curves. Use predict().")
         return pd.Index(self.settings.channels, name=self.settings.channel_name or "channel")
+
+    def _rows(self, keys: list[Any]) -> Integers:
+        return np.array([self._store.table.index.get_loc(self.resolve(key)) for key in keys], int)
 
     def _state(self) -> MapState:
         return self._mapper.state(self.entries())

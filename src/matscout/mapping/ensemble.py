@@ -1,91 +1,140 @@
-"""Choosing the members that explain the results, and conditioning them on those results."""
+"""Choosing the members that explain the results, and conditioning them on those results.
+
+m  members        n  results        c  channels
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from matscout.mapping.members import Family, Sites
 from matscout.models.arrays import Floats, Integers
-from matscout.models.posterior import Posterior, mixture
+from matscout.models.posterior import TINY, Posterior
 
-Q = dict(pool=384, keep=32, rounds=2, temper=0.8, out=0.03, outv=0.5, outrounds=2, mut=0.25, selrobust=1, kids=128)
+POOL, OFFSPRING, GENERATIONS, KEPT = 256, 64, 2, 24
+TEMPER = 0.9  # the family is never exactly right, so evidence counts for a little less
+MUTATION = 0.25  # share of an offspring's draws that are new
+LEAST_PARENTS = 6
+FEWEST_RESULTS = 4  # before these, members are not compared
+MOST_RESULTS = 200  # that members are chosen on
+DEFECT_ODDS = 0.03
+FEWEST_FOR_DEFECTS = 8
+_GRAM_ENTRIES = 1_500_000  # held at once by the members together
 
 
-def checkpoint(count: int) -> int:
-    """The number of results from which members were last chosen."""
-    reached = 0
-    while (following := reached + min(max(reached // 2, 4), 128)) <= count:
-        reached = following
-    return reached
+@dataclass(frozen=True)
+class Results:
+    rows: Integers  # (n,)
+    values: Floats  # (n, c), with a spread of about 1
+    variances: Floats  # (n,) known for each result, on the same scale
 
 
 @dataclass(frozen=True)
 class Conditioned:
     posterior: Posterior
-    scores: Floats  # (m,) log evidence
-    defects: Floats  # (m, n) variance added to results that a member takes for a defect
+    scores: Floats  # (m,) tempered log evidence
+    defects: Floats  # (m, n) variance added to the results that a member takes for lone defects
 
 
-def condition(covariance: Floats, values: Floats, rounds: int) -> Conditioned:
-    """Fit, and let each member set aside the results that it can best explain as lone defects."""
-    posterior = Posterior.fit(covariance, values)
-    members, count = covariance.shape[:2]
-    defects, cost = np.zeros((members, count)), np.zeros(members)
-    odds = np.log(Q["out"])
-    for _ in range(rounds if count > 7 and values.shape[1] == 1 else 0):
-        residuals, variances = posterior.leave_one_out()
-        total = posterior.amplitude * posterior.freedom
-        share = np.minimum(residuals[:, :, 0] ** 2 / variances / total, 1 - 1e-9)
-        rest = total * (1 - share) / posterior.freedom
-        extra = (Q["outv"] * values.var() + 0.5 * residuals[:, :, 0] ** 2) / rest
-        kept = variances / (variances + extra)
-        gain = 0.5 * np.log(kept) - 0.5 * posterior.freedom * np.log1p(-share * (1 - kept)) + odds
-        found = (gain > 0) & (gain >= 0.5 * gain.max(1, keepdims=True)) & (defects == 0)
+def checkpoint(count: int) -> int:
+    """The number of results at which members were last chosen.
+
+    It depends on the count alone, so a reopened campaign has the members of an unbroken one.
+    """
+    reached = 0
+    while (following := reached + min(max(reached // 2, FEWEST_RESULTS), 128)) <= count:
+        reached = following
+    return reached
+
+
+def condition(sites: Sites, covariance: Floats, results: Results, rounds: int) -> Conditioned:
+    """`covariance` is between the results, and is overwritten. Each round looks for defects."""
+    members, count = sites.scatter.shape
+    values, diagonal = results.values, np.arange(count)
+    covariance[:, diagonal, diagonal] += sites.scatter
+    if results.variances.any():
+        # The amplitude is integrated out, so the spread that a member expects stands in for it.
+        expected = covariance[:, diagonal, diagonal].mean(1) - covariance.mean((1, 2))
+        covariance[:, diagonal, diagonal] += expected[:, None] * results.variances
+    posterior, defects = Posterior.fit(covariance, values), np.zeros((members, count))
+    for _ in range(rounds if count >= FEWEST_FOR_DEFECTS and values.shape[1] == 1 else 0):
+        found = _likely_defects(posterior) * (defects == 0)
         changed = np.flatnonzero(found.any(1))
         if not len(changed):
             break
-        defects += found * extra
-        cost += found.sum(1) * odds
+        defects += found
+        covariance[:, diagonal, diagonal] += found
         whitener = posterior.whitener
-        whitener[changed] = Posterior.fit(
-            covariance[changed] + defects[changed, :, None] * np.eye(count), values
-        ).whitener
+        whitener[changed] = Posterior.fit(covariance[changed], values).whitener
         posterior = Posterior(whitener, values)
-    return Conditioned(posterior, posterior.log_evidence + cost, defects)
+    evidence = posterior.log_evidence + np.log(DEFECT_ODDS) * np.count_nonzero(defects, axis=1)
+    scores = TEMPER * (count >= FEWEST_RESULTS) * _independent_channels(values) * evidence
+    return Conditioned(posterior, scores, defects)
 
 
-def gram(sites: Sites, known: Floats, covariance: Floats | None = None) -> Floats:
-    covariance = sites.covariance(sites) if covariance is None else covariance
-    diagonal = np.arange(covariance.shape[1])
-    covariance[:, diagonal, diagonal] += sites.scatter + known
-    return covariance
+def _independent_channels(values: Floats) -> float:
+    if values.shape[1] == 1:
+        return 1.0
+    powers = values.var(0) + TINY
+    return float(powers.sum() ** 2 / (powers**2).sum())
 
 
-def choose_members(family: Family, rows: Integers, values: Floats, known: Floats, seed: int):
-    rng = np.random.default_rng([seed, len(rows)])
-    if len(rows) < 4:
-        return rng.standard_normal((Q["keep"], family.width)), np.zeros(Q["keep"])
-    rows, values, known = rows[:200], values[:200], known[:200]
-    def score(draws):
-        return Q["temper"] * condition(gram(family.sites(draws, rows), known), values, Q["selrobust"]).scores
-    draws = rng.standard_normal((Q["pool"], family.width))
+def _likely_defects(posterior: Posterior) -> Floats:
+    """Extra variance (m, n) for results that are more probably a defect than part of the field.
+
+    Adding variance to one result changes the evidence by a closed form in its held-out error.
+    """
+    residuals, variances = posterior.leave_one_out()
+    squares, freedom = residuals[:, :, 0] ** 2, posterior.freedom
+    misfit_share = np.minimum(squares / variances / (posterior.amplitude * freedom), 1 - 1e-9)
+    extra = 0.5 * (posterior.values.var() + squares) / (posterior.amplitude * (1 - misfit_share))
+    kept = variances / (variances + extra)
+    gain = 0.5 * (np.log(kept) - freedom * np.log1p(-misfit_share * (1 - kept)))
+    gain += np.log(DEFECT_ODDS)
+    # A defect also makes its neighbours look wrong, but less so than itself.
+    likely: Floats = extra * ((gain > 0) & (gain >= 0.5 * gain.max(1, keepdims=True)))
+    return likely
+
+
+def choose_members(family: Family, results: Results, seed: int) -> tuple[Floats, Floats]:
+    """Draws of the members to keep, and the log weight that each has besides its evidence."""
+    count = len(results.rows)
+    rng = np.random.default_rng([seed, count])
+    if count < FEWEST_RESULTS:
+        return rng.standard_normal((KEPT, family.width)), np.zeros(KEPT)
+    used = np.sort(rng.permutation(count)[:MOST_RESULTS])
+    results = Results(results.rows[used], results.values[used], results.variances[used])
+
+    def score(draws: Floats) -> Floats:
+        # Small blocks stay in the processor's cache.
+        sites = family.sites(draws, results.rows)
+        size = max(40_000 // len(used) ** 2, 1)
+        blocks = (sites.part(slice(i, i + size), slice(None)) for i in range(0, len(draws), size))
+        return np.concatenate([condition(s, s.covariance(s), results, 1).scores for s in blocks])
+
+    draws = rng.standard_normal((POOL, family.width))
     scores = score(draws)
-    for _ in range(Q["rounds"]):
-        t = 1.0
-        while True:
-            w = np.exp(t * (scores - scores.max())); w /= w.sum()
-            if 1 / (w @ w) > 6: break
-            t *= 0.7
-        parents = np.searchsorted(np.cumsum(w), (np.arange(Q["kids"]) + 0.5) / Q["kids"])
-        base = draws[parents]
-        fresh = rng.standard_normal(base.shape)
-        kids = np.where(rng.random(base.shape) < Q["mut"], fresh, 0.98 * base + 0.2 * fresh)
-        draws, scores = np.vstack([draws, kids]), np.append(scores, score(kids))
-    # Priority sampling: an unbiased subset without repeats.
+    for _ in range(GENERATIONS):
+        parents = draws[_parents(scores)]
+        fresh = rng.standard_normal(parents.shape)
+        # Either way a draw stays standard normal, so breeding does not drift from the prior.
+        nudged = np.sqrt(1 - 0.2**2) * parents + 0.2 * fresh
+        offspring = np.where(rng.random(parents.shape) < MUTATION, fresh, nudged)
+        draws, scores = np.vstack([draws, offspring]), np.append(scores, score(offspring))
+
+    # Priority sampling (Duffield, Lund and Thorup): no repeats, and the weights stay unbiased.
+    kept = int(np.clip(_GRAM_ENTRIES // count**2, 1, KEPT))
     priority = scores - np.log(rng.random(len(scores)))
     order = np.argsort(-priority)
-    best, threshold = order[: Q["keep"]], priority[order[Q["keep"]]]
-    return draws[best], np.maximum(threshold - scores[best], 0)
+    return draws[order[:kept]], np.maximum(priority[order[kept]] - scores[order[:kept]], 0)
+
+
+def _parents(scores: Floats) -> Integers:
+    weights = np.exp(np.maximum(scores - scores.max(), -500))
+    while weights.sum() ** 2 < LEAST_PARENTS * (weights @ weights):
+        weights **= 0.7
+    return np.searchsorted(
+        np.cumsum(weights) / weights.sum(), (np.arange(OFFSPRING) + 0.5) / OFFSPRING
+    )

@@ -33,7 +33,8 @@ class Layout:
         """(areas, 2 or more), centred, about 1 at the rim: positions, or else the composition."""
         if self.has_positions:
             return _unit_spread(self.millimetres)
-        places = _unit_spread(_principal_components(self.composition))
+        columns = standardised(self.composition)
+        places = _unit_spread(columns @ _principal_axes(columns))
         return np.pad(places, ((0, 0), (0, max(2 - places.shape[1], 0))))
 
     @cached_property
@@ -62,11 +63,12 @@ class Layout:
         gaps = np.isnan(known)
         return np.where(gaps, self.smooth_composition, known) if gaps.any() else known
 
-    def descriptors(self, smooth: bool) -> Floats:
-        """(areas, up to MAX_COMPONENTS) standardised composition."""
-        columns = self.smooth_composition if smooth and self.has_positions else self.composition
-        columns = standardised(columns)
-        return _principal_components(columns) if columns.shape[1] > MAX_COMPONENTS else columns
+    def descriptors(self) -> Floats:
+        """(2, areas, up to MAX_COMPONENTS): standardised composition, smoothed and as measured."""
+        known = self.composition
+        both = np.stack([self.smooth_composition if self.has_positions else known, known])
+        both = (both - known.mean(0)) / known.std(0)
+        return both @ _principal_axes(both[1]) if both.shape[2] > MAX_COMPONENTS else both
 
     @cached_property
     def depth(self) -> Floats:
@@ -132,14 +134,13 @@ def _unit_spread(points: Floats) -> Floats:
     return scaled
 
 
-def _principal_components(columns: Floats) -> Floats:
-    columns = standardised(columns)
+def _principal_axes(columns: Floats) -> Floats:
     variances, axes = np.linalg.eigh(columns.T @ columns)
     kept = axes[:, variances > 1e-4 * variances.max(initial=0)][:, ::-1][:, :MAX_COMPONENTS]
     # An eigenvector's sign is arbitrary, and differs between builds of the library.
     leading = np.argmax(np.abs(kept).round(6), axis=0) if kept.size else np.zeros(0, int)
-    components: Floats = columns @ (kept * np.sign(kept[leading, np.arange(kept.shape[1])]))
-    return components
+    signed: Floats = kept * np.sign(kept[leading, np.arange(kept.shape[1])])
+    return signed
 
 
 def _circle_centre(points: Floats) -> Floats:

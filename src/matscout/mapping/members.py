@@ -1,14 +1,15 @@
 """The prior over maps: a family of Gaussian processes, each named by a vector of normal draws.
 
-A member adds up a smooth field, a rougher and shorter one, a plane, a rim effect and scatter.
-Its distances come from position, composition or both, and it may have one sharp boundary.
+A member adds up a smooth field of variance 1, a rougher field, a tilted bowl, a rim effect and
+scatter. Its distances come from position, composition or both; it may have one sharp boundary,
+and be rougher on one side than on the other. Lengths are in radii of the library.
 
     m  members        n, q  areas        draws  (m, width), standard normal under the prior
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,10 +17,36 @@ from matscout.mapping.layout import Layout
 from matscout.models.arrays import Floats, Integers
 from matscout.models.kernels import correlation, squared_distances
 
-_SCALARS = 24
-P = dict(L=(0.1, 0.5), an=0.3, rough=(-1.5, 1.3), ratio=(0.0, 0.5), noise=(-4.0, 1.5), plane=(-0.7, 1.0),
-  rim=(-2.5, 1.0), rimw=(-3.2, 0.5), rimn=(-3.0, 1.0), comp=(-2.2, 1.0), compon=0.0, raw=0.8, step=0.7, tilt=0.6, tilton=0.3,
-  posoff=1.0, bowl=(-1.5,1.0), kern="se", stepw=(-2.8,0.6), stepa=(-0.3,0.6), stepn=0.8, rk="matern32")
+# Median, and standard deviation of the logarithm.
+_SIZES = {
+    "length": (1.0, 0.5),
+    "roughness": (0.18, 1.5),
+    "shortness": (1.0, 0.5),
+    "scatter": (0.018, 1.7),
+    "slope": (0.5, 1.0),
+    "bowl": (0.22, 1.0),
+    "rim_shift": (0.08, 1.0),
+    "rim_scatter": (0.05, 1.0),
+    "rim_width": (0.04, 0.5),
+    "step_height": (0.75, 0.6),
+    "step_width": (0.06, 0.6),
+}
+_RELEVANCE = (0.11, 1.0)  # of one element, against position
+# Standard deviations about zero.
+_SHIFTS = {
+    "stretch": 0.3,
+    "shear": 0.3,
+    "step_x": 1.0,
+    "step_y": 1.0,
+    "step_offset": 0.45,
+    "step_roughening": 0.8,
+    "roughening_x": 0.6,
+    "roughening_y": 0.6,
+}
+# A member has the trait when its draw exceeds this: 0 for half of them, 1 for a sixth.
+_TRAITS = {"composition": 0.0, "unsmoothed": 0.8, "mostly": 1.0, "step": 0.7, "uneven": 0.3}
+_NAMES = [*_SIZES, *_SHIFTS, *_TRAITS]
+_SCATTER_FLOOR = 1e-7  # keeps the covariance of coinciding areas positive definite
 
 
 @dataclass(frozen=True)
@@ -30,9 +57,8 @@ class Sites:
     roughness: Floats  # (m, n) amplitude of the rough field
     terms: Floats  # (m, n, t) features whose coefficients are standard normal
     scatter: Floats  # (m, n) variance of a measurement about the field
-    shortness: Floats  # (m, 1) squared ratio of the smooth field's length to the rough one's
+    shortness: Floats  # (m, 1) the smooth field's length over the rough one's
 
-    @property
     def variance(self) -> Floats:
         """(m, n), without scatter."""
         variance: Floats = 1 + self.roughness**2 + np.einsum("mnt,mnt->mn", self.terms, self.terms)
@@ -41,63 +67,76 @@ class Sites:
     def covariance(self, other: Sites) -> Floats:
         """(m, n, q), without scatter."""
         squares = squared_distances(self.coordinates, other.coordinates)
-        covariance = correlation(P["rk"], squares * self.shortness[:, :, None])
-        covariance *= self.roughness[:, :, None]
-        covariance *= other.roughness[:, None]
-        covariance += correlation(P["kern"], squares)
-        covariance += self.terms @ other.terms.swapaxes(1, 2)
+        covariance = correlation("se", squares)
+        squares *= self.shortness[:, :, None] ** 2
+        rough = correlation("matern32", squares)
+        rough *= self.roughness[:, :, None]
+        rough *= other.roughness[:, None]
+        covariance += rough
+        covariance += np.matmul(self.terms, other.terms.swapaxes(1, 2), out=rough)
         return covariance
 
-    def of(self, members: Integers) -> Sites:
-        return Sites(*(getattr(self, part.name)[members] for part in fields(self)))
-
-    def at(self, areas: Integers | slice) -> Sites:
+    def part(self, members: Integers | slice, areas: Integers | slice) -> Sites:
         per_area = (self.coordinates, self.roughness, self.terms, self.scatter)
-        coordinates, roughness, terms, scatter = (part[:, areas] for part in per_area)
-        return Sites(coordinates, roughness, terms, scatter, self.shortness)
+        coordinates, roughness, terms, scatter = (each[members][:, areas] for each in per_area)
+        return Sites(coordinates, roughness, terms, scatter, self.shortness[members])
 
 
 class Family:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._smooth, self._raw = layout.descriptors(True), layout.descriptors(False)
-        if self._raw.shape != self._smooth.shape:
-            self._smooth = self._raw
-        self.width = _SCALARS + 2 * self._raw.shape[1]
+        self._composition = layout.descriptors()
+        self.width = len(_NAMES) + 2 * self._composition.shape[2]
 
     def sites(self, draws: Floats, rows: Integers) -> Sites:
-        layout = self._layout
-        (length, s1, s2, rough, ratio, noise, plane, rim, rimw, rimn, compon, raw, step, d1, d2, off,
-         stepw, stepa, t1, t2, tilton, posoff, bowl, stepn) = draws[:, :_SCALARS].T[:, :, None]
-        relevance, normal = np.split(draws[:, None, _SCALARS:], 2, axis=2)
-        def ln(name, z): return np.exp(P[name][0] + P[name][1] * z)
-        places, depth = layout.places[rows], layout.depth[rows]
+        drawn = dict(zip(_NAMES, draws.T[:, :, None], strict=False))
+        size = {name: mid * np.exp(spread * drawn[name]) for name, (mid, spread) in _SIZES.items()}
+        shift = {name: spread * drawn[name] for name, spread in _SHIFTS.items()}
+        has = {name: drawn[name] > threshold for name, threshold in _TRAITS.items()}
+        relevance, step_mix = np.split(draws[:, None, len(_NAMES) :], 2, axis=2)
+
+        places = self._layout.places[rows]
         x, y = places[:, :2].T
-        comp = np.where(raw[:, :, None] > P["raw"], self._raw[rows], self._smooth[rows])
-        usecomp = (compon > P["compon"]) & bool(comp.shape[2])
-        inv = 1 / ln("L", length)
-        a, b = P["an"] * s1, P["an"] * s2
-        h = np.hypot(a, b) + 1e-9
-        c, s = np.cosh(h), np.sinh(h) / h
-        only = usecomp & (posoff > P["posoff"])
-        k = inv * np.where(only, 0.25, 1)
-        u, v = k * ((c + s * a) * x + s * b * y), k * (s * b * x + (c - s * a) * y)
-        w = (inv * usecomp * np.where(only, 2.5, 1))[:, :, None] * ln("comp", relevance)
-        # boundary
-        along = (d1 * x + d2 * y) / np.hypot(d1, d2)
-        if comp.shape[2]:
-            mix = normal**3
-            byc = 0.5 * (comp * mix).sum(2) / np.sqrt((mix**2).sum(2))
-            along = np.where(usecomp, byc, along)
-        side = (step > P["step"]) * np.tanh((along - 0.45 * off) / ln("stepw", stepw))
-        jump = side * ln("stepa", stepa)
-        tilt = np.exp((tilton > P["tilton"]) * P["tilt"] * (t1 * x + t2 * y) + P["stepn"] * stepn * side)
-        edge = np.exp(-depth / ln("rimw", rimw))
-        pl = ln("plane", plane)
+        composition = self._composition[:, rows][has["unsmoothed"][:, 0].astype(int)]
+        by_composition = has["composition"] & bool(composition.shape[2])
+        mostly = by_composition & has["mostly"]
+
+        across = _along(x, y, shift["step_x"], shift["step_y"])
+        if composition.shape[2]:
+            mix = step_mix**3  # cubing favours a boundary that follows a single element
+            share = 0.5 * (composition * mix).sum(2) / np.linalg.norm(mix, axis=2)
+            across = np.where(by_composition, share, across)
+        side = has["step"] * np.tanh((across - shift["step_offset"]) / size["step_width"])
+        step = side * size["step_height"]
+
+        u, v = _stretched(x, y, shift["stretch"], shift["shear"]) * np.where(mostly, 0.25, 1)
+        emphasis = (by_composition * np.where(mostly, 2.5, 1))[:, :, None]
+        elements = composition * (emphasis * _RELEVANCE[0] * np.exp(_RELEVANCE[1] * relevance))
+        further = np.broadcast_to(places[:, 2:], (len(draws), *places[:, 2:].shape))
+        coordinates = np.dstack([u, v, 0.5 * step * size["length"], further, elements])
+
+        gradient = has["uneven"] * (shift["roughening_x"] * x + shift["roughening_y"] * y)
+        unevenness = np.exp(gradient + shift["step_roughening"] * side)
+        rim = np.exp(-self._layout.depth[rows] / size["rim_width"])
+        slope, bowl = size["slope"], size["bowl"] * (x * x + y * y)
         return Sites(
-            np.concatenate([np.stack([u, v, 0.5 * jump], 2), inv[:, :, None] * places[:, 2:], w * comp], 2),
-            ln("rough", rough) * tilt,
-            np.stack([pl * x, pl * y, ln("bowl", bowl) * (x * x + y * y), ln("rim", rim) * edge, jump], 2),
-            (ln("noise", noise) * tilt) ** 2 + (ln("rimn", rimn) * edge) ** 2 + 1e-7,
-            ln("ratio", ratio) ** 2,
+            coordinates / size["length"][:, :, None],
+            size["roughness"] * unevenness,
+            np.dstack([slope * x, slope * y, bowl, size["rim_shift"] * rim, step]),
+            (size["scatter"] * unevenness) ** 2 + (size["rim_scatter"] * rim) ** 2 + _SCATTER_FLOOR,
+            size["shortness"],
         )
+
+
+def _along(x: Floats, y: Floats, towards_x: Floats, towards_y: Floats) -> Floats:
+    distance: Floats = (towards_x * x + towards_y * y) / np.hypot(towards_x, towards_y)
+    return distance
+
+
+def _stretched(x: Floats, y: Floats, stretch: Floats, shear: Floats) -> Floats:
+    """The matrix exponential of [[stretch, shear], [shear, -stretch]], which keeps areas."""
+    strength = np.hypot(stretch, shear)
+    even, odd = np.cosh(strength), np.sinh(strength) / strength
+    return np.stack(
+        [(even + odd * stretch) * x + odd * shear * y, odd * shear * x + (even - odd * stretch) * y]
+    )

@@ -141,7 +141,9 @@ class PaperMethod:
         """The centre and a ring of eight, leaving out those that taken areas already stand for."""
         places = self._layout.places[:, :2]
         angles = np.arange(STARTS - 1) * 2 * np.pi / (STARTS - 1)
-        spots = _START_RADIUS * np.vstack([[0, 0], np.column_stack([np.cos(angles), np.sin(angles)])])
+        spots = _START_RADIUS * np.vstack(
+            [[0, 0], np.column_stack([np.cos(angles), np.sin(angles)])]
+        )
         for row in taken[:STARTS]:
             spots = np.delete(spots, squared_distances(spots, places[[row]]).argmin(), axis=0)
         if len(spots):

@@ -34,7 +34,9 @@ def as_touchdowns(readings: Any) -> list[list[float]]:
     try:
         rows = list(readings) if np.iterable(readings) and not isinstance(readings, str) else None
         nested = rows and any(np.ndim(row) for row in rows)
-        touchdowns = [np.array(row, float, ndmin=1) for row in (rows if rows and nested else [readings])]
+        touchdowns = [
+            np.array(row, float, ndmin=1) for row in (rows if rows and nested else [readings])
+        ]
     except (TypeError, ValueError, OverflowError):
         touchdowns = []
     if not touchdowns or any(row.ndim != 1 or not row.size for row in touchdowns):
@@ -68,7 +70,9 @@ def pool(
         overflowed = any(abs(reading) >= OVERFLOW for row in touchdowns for reading in row)
         return Pooled(math.nan, 0.0, good, overflowed, clean=False)
     variance = float(np.var(kept, ddof=1)) / len(kept) if len(kept) > 1 else 0.0
-    return Pooled(fmean(kept), variance, good, False, clean and all(good), disputed or _gross(usable))
+    return Pooled(
+        fmean(kept), variance, good, False, clean and all(good), disputed or _gross(usable)
+    )
 
 
 def _gross(values: list[float]) -> bool:

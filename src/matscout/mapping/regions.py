@@ -32,7 +32,9 @@ def find_regions(state: MapState, count: int | None) -> Integers:
     sample = scores[:: len(scores) // _SAMPLE + 1]
     counts = {min(k, distinct - 1) for k in ([count] if count else _USUAL_COUNTS)}
     fits = [KMeans(k, n_init=4, random_state=0).fit(sample) for k in sorted(counts)]
-    best = fits[0] if len(fits) == 1 else max(fits, key=lambda f: silhouette_score(sample, f.labels_))
+    best = (
+        fits[0] if len(fits) == 1 else max(fits, key=lambda f: silhouette_score(sample, f.labels_))
+    )
     found = best.predict(scores)
     by_size = np.argsort(np.argsort(-np.bincount(found), kind="stable"))
     labels[rows] = by_size[found] + 1

@@ -13,6 +13,7 @@ import pandas as pd
 
 from matscout.errors import MatscoutError
 from matscout.mapping.campaign import MapCampaign
+from matscout.mapping.clock import stand_seconds
 from matscout.mapping.layout import Layout
 from matscout.mapping.readings import as_touchdowns
 from matscout.mapping.status import MapStatus
@@ -20,11 +21,6 @@ from matscout.mapping.survey import take_survey
 from matscout.mapping.tally import EXCLUDE, Tally
 from matscout.store.campaign import RESULT
 from matscout.store.entries import Entry
-
-# The clock of the published stand, fitted to the timestamps of its recordings.
-READING_SECONDS, TOUCHDOWN_SECONDS = 0.187, 0.42
-MOVE_SECONDS, SECONDS_PER_MM = 0.23, 0.025
-_FULL_PROTOCOL_SECONDS = 3 * (TOUCHDOWN_SECONDS + 10 * READING_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -48,9 +44,9 @@ class Replay:
                 by_step[len(by_step) + 1] = true_r2(again, truth)
         return pd.Series(by_step, name="r2", dtype=float).rename_axis("measured")
 
-    def with_method(self, method: str) -> Replay:
+    def with_method(self, method: str, **changes: Any) -> Replay:
         """The same scan, replayed by another method."""
-        options = asdict(replace(self.campaign.settings, method=method))
+        options = asdict(replace(self.campaign.settings, method=method, **changes))
         excluded = [e.key for e in self.campaign.entries() if e.action == EXCLUDE]
         return replay(self.campaign.areas, self.scan, exclude=excluded, **options)
 
@@ -82,7 +78,9 @@ def replay(
     scan = {key: as_touchdowns(result) for key, result in results.items()}
     scan = {key: rows for key, rows in scan.items() if not all(np.isnan(r).all() for r in rows)}
     if not areas.index.isin(list(scan)).any():
-        raise MatscoutError("None of the areas has a result in this scan, so nothing can be replayed.")
+        raise MatscoutError(
+            "None of the areas has a result in this scan, so nothing can be replayed."
+        )
     campaign = MapCampaign(areas, **options)
     campaign.exclude(areas.index[~areas.index.isin(list(scan))], "not in the scan")
     visited = []
@@ -115,12 +113,6 @@ def true_r2(campaign: MapCampaign, truth: pd.Series[float] | pd.DataFrame) -> fl
         return math.nan
     real, guess = real[both], guess[both]
     return float(1 - ((real - guess) ** 2).sum() / ((real - real.mean(0)) ** 2).sum())
-
-
-def stand_seconds(route: pd.DataFrame) -> float:
-    """What the published stand takes to measure these areas, in this order."""
-    travel = np.hypot(*np.diff(route[["x", "y"]].to_numpy(), axis=0).T).sum()
-    return float(len(route) * (_FULL_PROTOCOL_SECONDS + MOVE_SECONDS) + SECONDS_PER_MM * travel)
 
 
 def _full_scan(campaign: MapCampaign, scan: dict[Any, list[list[float]]]) -> pd.DataFrame:

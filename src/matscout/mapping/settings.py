@@ -54,7 +54,9 @@ class MapSettings:
             share = getattr(self, option)
             optional = share is None and option == "target_error"
             if not optional and not (isinstance(share, Real) and 0 < float(share) < 1):
-                raise MatscoutError(f"{option} lies between 0 and 1, such as {example}: not {share}.")
+                raise MatscoutError(
+                    f"{option} lies between 0 and 1, such as {example}: not {share}."
+                )
         for option, least in (("budget", 1), ("seed", 0)):
             count = getattr(self, option)
             optional = count is None and option == "budget"

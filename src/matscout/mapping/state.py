@@ -71,14 +71,26 @@ class Mapper:
         visited = self._state.survey.visited
         method, rows = self._new_method(), []
         for count, row in enumerate(visited, 1):
-            thinned = FULL_HISTORY < count < len(visited) and count % (2 ** int(np.log2(count)) // 16)
+            thinned = FULL_HISTORY < count < len(visited) and count % (
+                2 ** int(np.log2(count)) // 16
+            )
             if not thinned and count not in self._past:
                 before = MapState(self, method, self._survey(count - 1)).means(np.array([row]))
                 after = MapState(self, method, self._survey(count)).verdict
                 self._past[count] = after, [float(part[0]) for part in before]
             verdict, band = self._past.get(count, (Verdict(""), [np.nan] * 3))
-            rows.append((*band, verdict.expected_r2, verdict.r2_lower, verdict.expected_error, verdict.done))
-        columns = ["predicted", "lower", "upper", "expected_r2", "r2_lower", "expected_error", "done"]
+            rows.append(
+                (*band, verdict.expected_r2, verdict.r2_lower, verdict.expected_error, verdict.done)
+            )
+        columns = [
+            "predicted",
+            "lower",
+            "upper",
+            "expected_r2",
+            "r2_lower",
+            "expected_error",
+            "done",
+        ]
         table = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="measured"), columns, float)
         survey = self._state.survey
         trusted = dict(zip(survey.rows.tolist(), survey.results.mean(1), strict=True))
@@ -137,7 +149,9 @@ class MapState:
         survey = self.survey
         best_area = best_value = None
         if len(survey.rows) and self.settings.channels is None:
-            best = survey.results.argmin() if self.settings.goal == "min" else survey.results.argmax()
+            best = (
+                survey.results.argmin() if self.settings.goal == "min" else survey.results.argmax()
+            )
             best_area = self.keys[survey.rows[[best]]].tolist()[0]
             best_value = float(survey.results[best, 0])
         return MapStatus(
@@ -173,14 +187,15 @@ class MapState:
         """`bands` averaged over the channels, as (3, rows)."""
         return np.hstack([self.bands(chunk).mean(2) for chunk in self._chunks(rows)])
 
-    def table(self) -> pd.DataFrame:
+    def table(self, rows: Integers | None) -> pd.DataFrame:
         size, visited = self.layout.size, self.survey.visited
         order, flags = np.full(size, np.nan), np.full(size, "", object)
         order[visited] = np.arange(1, len(visited) + 1)
         flags[list(self.flags)] = list(self.flags.values())
-        value, lower, upper = self._all_means
-        columns = {"value": value, "lower": lower, "upper": upper, "measured": order > 0}
-        return pd.DataFrame(columns | {"flag": flags, "order": order}, self.keys)
+        value, lower, upper = self._all_means if rows is None else self.means(rows)
+        part = slice(None) if rows is None else rows
+        columns = {"value": value, "lower": lower, "upper": upper, "measured": order[part] > 0}
+        return pd.DataFrame(columns | {"flag": flags[part], "order": order[part]}, self.keys[part])
 
     @cached_property
     def _all_means(self) -> Floats:

@@ -17,6 +17,7 @@ BAD, BAD_TOUCHDOWN, OUTLIER = "bad", "bad touchdown", "outlier"
 SKIPPED, EXCLUDED, OUT_OF_RANGE = "skipped", "excluded", "out of range"
 
 NEIGHBOURS = 4
+FAR_RANGES, FEWEST_FOR_RANGE = 4, 7
 SAFE_RATIO = 2.5  # an area counts as in range when it is this much nearer to one that is
 FINEST_OUTLINE = 0.1  # of the library's radius
 
@@ -51,9 +52,7 @@ class Survey:
 def take_survey(tally: Tally, layout: Layout, scale: str, first: int | None = None) -> Survey:
     """From all of the tally, or from the `first` areas that gave readings."""
     told = {row: visit for row, visit in tally.visits.items() if row not in tally.excluded}
-    blank = {
-        row for row, v in told.items() if not any(v.pooled.good) and not v.pooled.over_range
-    }
+    blank = {row for row, v in told.items() if not any(v.pooled.good) and not v.pooled.over_range}
     visits = dict(islice(((row, v) for row, v in told.items() if row not in blank), first))
     flags = dict.fromkeys((tally.skipped | blank) - visits.keys(), SKIPPED)
     flags |= dict.fromkeys(tally.excluded, EXCLUDED)
@@ -68,10 +67,16 @@ def take_survey(tally: Tally, layout: Layout, scale: str, first: int | None = No
     sound = {row: result for row, result in pooled.items() if not result.over_range}
     if over:
         _mark_out_of_range(survey, layout, over, list(sound))
-    for row in _unconfirmed_extremes(survey, layout, sound):
-        flags[row] = BAD
-        del sound[row]
+    rows, values = np.array(list(sound), int), np.array([r.value for r in sound.values()])
+    shorts = _like_shorts(values)
+    for sign in (1, -1):
+        _drop_lone(survey, layout, sound, rows[shorts & (sign * values > 0)])
     _put_on_scale(survey, sound, scale)
+    rows, values = survey.rows, survey.values.mean(1)
+    for sign in (1, -1):
+        _drop_lone(survey, layout, sound, rows[_far_above(sign * values)])
+    if not sound.keys() >= set(rows.tolist()):
+        _put_on_scale(survey, sound, scale)
     return survey
 
 
@@ -122,20 +127,28 @@ def _mark_out_of_range(survey: Survey, layout: Layout, over: list[int], sound: l
     survey.counted &= ~masked
 
 
-def _unconfirmed_extremes(survey: Survey, layout: Layout, sound: dict[int, Pooled]) -> list[int]:
-    """Areas a hundred times beyond the rest, as shorted pins read, that no neighbour bears out."""
-    rows, values = np.array(list(sound), int), np.array([r.value for r in sound.values()])
-    sizes = np.sort(np.abs(values))
-    upper = sizes[len(sizes) // 2 :]
+def _drop_lone(survey: Survey, layout: Layout, sound: dict[int, Pooled], odd: Integers) -> None:
+    """Flag the odd areas that no neighbour bears out, and take them from `sound`."""
+    for row in odd.tolist():
+        if not _look_around(survey, layout, row, set(odd.tolist())):
+            survey.flags[row] = BAD
+            del sound[row]
+
+
+def _like_shorts(values: Floats) -> Mask:
+    """A hundred times larger than the rest."""
+    upper = np.sort(np.abs(values))[(len(values) - 1) // 2 :]
     jumps = np.flatnonzero((upper[1:] > LONE_GAP * upper[:-1]) & (upper[:-1] > 0))
-    if not len(jumps):
-        return []
-    extreme = np.abs(values) > upper[jumps[0]]
-    return [
-        int(row)
-        for row, value in zip(rows[extreme], values[extreme], strict=True)
-        if not _look_around(survey, layout, row, set(rows[extreme & (values * value > 0)].tolist()))
-    ]
+    return np.abs(values) > (upper[jumps[0]] if len(jumps) else np.inf)
+
+
+def _far_above(values: Floats) -> Mask:
+    """A few values, several times the range of all the others above them."""
+    ranked = np.sort(values)
+    upper = ranked[max(len(values) * 3 // 4, FEWEST_FOR_RANGE) - 1 :]
+    spans = upper[:-1] - ranked[:1]
+    jumps = np.flatnonzero((np.diff(upper) > FAR_RANGES * spans) & (spans > 0))
+    return values > (upper[jumps[0]] if len(jumps) else np.inf)
 
 
 def _put_on_scale(survey: Survey, sound: dict[int, Pooled], scale: str) -> None:

@@ -41,7 +41,9 @@ class Visit:
 
     def raw_moments(self) -> tuple[float, float]:
         """Mean and variance of all readings, shorts included, as the paper takes them."""
-        readings = [reading for row in self.touchdowns for reading in row if abs(reading) < OVERFLOW]
+        readings = [
+            reading for row in self.touchdowns for reading in row if abs(reading) < OVERFLOW
+        ]
         return float(np.mean(readings)), self.stated_variance or float(np.var(readings))
 
     def _pool_curves(self) -> None:

@@ -66,7 +66,9 @@ class FittedProcess:
             gradient[1] = noise * np.trace(sensitivity)
         if self.kernel == "rq":
             ratio = squares / (2 * alpha)
-            gradient[2] = alpha * (sensitivity * signal * (ratio / (1 + ratio) - np.log1p(ratio))).sum()
+            gradient[2] = (
+                alpha * (sensitivity * signal * (ratio / (1 + ratio) - np.log1p(ratio))).sum()
+            )
         gradient[3:] = -4 * (by_square.sum(1) @ scaled**2 - (scaled * (by_square @ scaled)).sum(0))
         return float(evidence - np.log(np.diag(factor)).sum()), gradient
 
