@@ -2,7 +2,6 @@ import html
 import math
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +11,7 @@ from matscout.views.map_progress import nines
 from matscout.views.map_words import r2_text
 from matscout.views.marks import MAX_POINTS, thin
 from matscout.views.quantity import log_ticks, span
-from matscout.views.space_figures import solubility_limit
+from matscout.views.space_figures import unlikely_stretches
 from matscout.views.theme import chance, number, text
 
 
@@ -60,8 +59,14 @@ def test_thinning_leaves_no_point_far_from_one_that_is_drawn():
 
 
 @pytest.mark.parametrize(
-    ("chances", "limit"), [([0.9, 0.7, 0.3], 0.25), ([0.2, 0.9, 0.1], 0.1), ([0.9, 0.8, 0.5], None)]
+    ("chances", "stretches"),
+    [
+        ([0.9, 0.7, 0.3], [(2.5, 3)]),
+        ([0.1, 0.9, 0.4], [(1, 1.5), (2.8, 3)]),
+        ([0.9, 0.8, 0.5], []),
+        ([np.nan] * 3, []),
+    ],
 )
-def test_the_solubility_limit_is_where_the_chance_first_falls_below_the_level(chances, limit):
-    found = solubility_limit(pd.Series([0.1, 0.2, 0.3]), pd.Series(chances), 0.5)
-    assert found == pytest.approx(limit)
+def test_the_solubility_limit_is_where_the_chance_crosses_the_level(chances, stretches):
+    found = unlikely_stretches(np.array([1.0, 2.0, 3.0]), np.array(chances), 0.5)
+    assert np.ravel(found) == pytest.approx(np.ravel(stretches))

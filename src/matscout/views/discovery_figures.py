@@ -60,10 +60,12 @@ def recommendations(view: DiscoveryView) -> go.Figure:
         ):
             place = {"xref": "paper", "x": 0, "xanchor": "left", "y": row, "yshift": shift}
             figure.add_annotation(text=words, font=font, borderpad=0, **place)
+    column = "value" if valued else "p_success"
+    bars = picks if valued else picks.assign(lower=0.0, upper=picks["p_success"])
     figure.add_scatter(
-        x=picks["value" if valued else "p_success"],
+        x=picks[column],
         y=np.arange(len(picks)),
-        error_x=marks.error_bars(picks, "value", ORANGE) | {"thickness": 3} if valued else None,
+        error_x=marks.error_bars(bars, column, ORANGE) | {"thickness": 3},
         mode="markers",
         marker=dot(ORANGE, 12, edge=INK),
         name="predicted, with 95% interval",

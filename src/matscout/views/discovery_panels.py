@@ -11,20 +11,20 @@ from matscout.views.discovery_view import DiscoveryView
 from matscout.views.marks import MAX_POINTS
 from matscout.views.panel import Panel
 
-OVERVIEW = ("recommendations", "front", "chances", "plane", "best", "parity", "forming", "boundary")
+OVERVIEW = ("recommendations", "front", "chances", "plane", "best", "forming", "boundary", "parity")
 MIN_TESTED = 3
 
 
 def discovery_panels(view: DiscoveryView, pair: str | None = None) -> Iterator[Panel]:
     settings = view.campaign.settings
+    if settings.boundary and view.has_results:
+        yield from _boundary(view)
     caption = "Chosen as one batch, so that each differs from those above it."
     draw = partial(discovery_figures.recommendations, view)
     yield Panel("recommendations", "Make next", caption if len(view.picks) > 1 else "", draw)
     if not view.has_results:
         return
-    if settings.boundary:
-        yield from _boundary(view)
-    elif view.has_values and len(view.untried):
+    if not settings.boundary and view.has_values and len(view.untried):
         yield _chances(view)
     yield from _fronts(view)
     yield from _systems(view, pair)
@@ -64,15 +64,13 @@ def _systems(view: DiscoveryView, pair: str | None) -> Iterator[Panel]:
     if view.pairs:
         recommended = [system for system in view.picks["system"] if system in view.pairs]
         system = pair or [*recommended, *view.pairs][0]
-        caption = (
-            "The solubility limit is a prediction: where the chance of forming falls below 50%."
-        )
+        caption = "The solubility limit is a prediction: faded parts have less than a 50% chance."
         if space_figures.limit_level(view) != 0.5:
-            caption = "The limit is where fewer than 95 of the 100 classifiers vote that it forms."
+            caption = "In the faded parts, fewer than 95 of the 100 classifiers vote that it forms."
         yield Panel(
             "plane", f"The {system} system", caption, partial(space_figures.plane, view, system)
         )
-    if len(view.pairs) > 2:
+    if len(view.pairs) > 2 and not view.campaign.settings.boundary:
         caption = "A cell has the colour of its system's most promising candidate."
         if len(view.systems) > space_figures.MAX_SYSTEMS:
             caption += f" The best {space_figures.MAX_SYSTEMS} systems are shown."

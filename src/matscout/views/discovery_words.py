@@ -26,10 +26,11 @@ def discovery_facts(view: DiscoveryView) -> list[Fact]:
         label = str(status.best_label)
         which = label if len(label) <= MAX_TILE_LABEL else shorten(f"key {status.best_key}")
         facts.append(Fact("Best so far", view.quantity.amount(status.best_value), which))
-    facts.append(
-        Fact("Samples", f"{len(view.samples):,}", f"{status.made:,} made, {status.failed:,} failed")
-    )
-    if view.replay is not None:
+    outcomes = f"{status.made:,} made, {status.failed:,} failed"
+    if unstated := status.tried - status.made - status.failed:
+        outcomes += f", {unstated:,} with a value only"
+    facts.append(Fact("Samples", f"{status.tried:,}", outcomes))
+    if view.replay is not None and not view.campaign.settings.boundary:
         found = "to a top candidate" if view.replay.found else "without a top candidate"
         note = f"{found}; at random, {view.replay.random:,.0f} on average"
         facts.append(Fact("Experiments", f"{view.replay.experiments:,}", note))

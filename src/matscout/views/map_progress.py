@@ -70,8 +70,8 @@ def _add_stop(figure: go.Figure, view: MapView) -> None:
     stops = view.history.index[view.history["done"]]
     if len(stops):
         line = {"color": MUTED, "width": 1, "dash": "dot"}
-        words = {"text": f"stop at {stops[0]}", "textposition": "start", "xanchor": "right"}
-        words |= {"yanchor": "bottom", "textangle": 0, "font": {"color": MUTED, "size": 12}}
+        corner = {"textposition": "start", "xanchor": "right", "yanchor": "bottom", "textangle": 0}
+        words = corner | {"text": f"stop at {stops[0]}", "font": {"color": MUTED, "size": 12}}
         figure.add_vline(int(stops[0]), line=line, label=words)
 
 

@@ -84,7 +84,7 @@ class MapView:
     def value_span(self) -> tuple[float, float]:
         """One range of colours for every map of the values. A lone bad area must not set it."""
         truth = self.quantity.scaled(self.truth)
-        bulk = np.nanpercentile(truth, [1, 99]) if np.isfinite(truth).any() else []
+        bulk = np.nanpercentile(truth, [1, 99]) if np.isfinite(truth).any() else truth
         return span(self.quantity.scaled(self.prediction["value"]), bulk)
 
     @property

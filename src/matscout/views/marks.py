@@ -21,13 +21,14 @@ MAX_POINTS = 3000
 def thin(x: npt.ArrayLike, y: npt.ArrayLike, limit: int = MAX_POINTS) -> npt.NDArray[np.intp]:
     """Positions of at most `limit` points that look like the whole cloud.
 
-    Of the points that share a cell of a fine grid only the first is kept. Unlike a random
+    Of the points that share a cell of a fine grid only one is kept. Unlike a random
     sample, this keeps every outlier.
     """
     points = np.column_stack([np.asarray(x, dtype=float), np.asarray(y, dtype=float)])
     rows = kept = np.flatnonzero(np.isfinite(points).all(axis=1))
     if len(rows) <= limit:
         return rows
+    rows = np.random.default_rng(0).permutation(rows)  # or a sorted table would leave stripes
     shares = points[rows] - points[rows].min(axis=0)
     shares /= np.maximum(shares.max(axis=0), np.finfo(float).tiny)
     cells = 160
@@ -35,7 +36,7 @@ def thin(x: npt.ArrayLike, y: npt.ArrayLike, limit: int = MAX_POINTS) -> npt.NDA
         column, row = np.minimum(shares * cells, cells - 1).astype(int).T
         kept = rows[~pd.Index(column * cells + row).duplicated()]
         cells = int(cells * 0.85)
-    return kept
+    return np.sort(kept)
 
 
 def hover(keys: Iterable[Any], cards: Iterable[Iterable[str]]) -> dict[str, Any]:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from matscout.views.panel import Panel
+from matscout.views.panel import Panel, label_simulated
 from matscout.views.theme import INK, new_figure, text
 
-WIDTH, ROW_HEIGHT = 1040, 480
+WIDTH, ROW_HEIGHT = 1060, 500
 _MOST = 4
-_COLUMNS = ((0.0, 0.37), (0.56, 0.93))  # the gap holds a colour bar and the next axis' title
+_COLUMNS = ((0.0, 0.385), (0.55, 0.935))  # the gap holds a colour bar and the next axis' title
 _ABOVE, _BELOW = 85, 65  # pixels in each row for its title and legend, and for its x axis
 
 
@@ -27,14 +27,15 @@ def overview(panels: Sequence[Panel]) -> go.Figure:
     for place, panel in enumerate(panels):
         top = 1 - (place // 2 * ROW_HEIGHT + _ABOVE) / height
         box = _COLUMNS[place % 2], (top - (ROW_HEIGHT - _ABOVE - _BELOW) / height, top)
-        figure = panel.figure().to_dict()
+        figure = panel.draw().to_dict()
         traces += [_move_trace(trace, place) for trace in figure["data"]]
         _move_layout(figure["layout"], layout, place, *box)
         heading = {"text": f"<b>{text(panel.title)}</b>", "font": {"size": 15, "color": INK}}
         corner = {"xref": "paper", "yref": "paper", "x": box[0][0], "y": top, "yshift": 48}
         layout["annotations"].append(heading | corner | {"xanchor": "left", "yanchor": "bottom"})
     frame = {"width": WIDTH, "height": height, "margin": {"t": 0, "b": 0, "autoexpand": False}}
-    return go.Figure(traces, layout | frame | {"template": new_figure().layout.template})
+    whole = go.Figure(traces, layout | frame | {"template": new_figure().layout.template})
+    return label_simulated(whole, below=-20) if panels[0].simulated else whole
 
 
 def _renamed(axis: str, place: int) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
-from matscout.views.theme import RED
+from matscout.views.theme import MARGIN, RED
 
 
 @dataclass(frozen=True)
@@ -20,18 +20,12 @@ class Panel:
     simulated: bool = False
 
     def figure(self) -> go.Figure:
-        figure = self.draw()
-        if self.simulated:
-            # In the figure itself, so that the label follows it into a talk or a paper.
-            figure.add_annotation(
-                text="Simulated data",
-                font={"size": 11, "color": RED},
-                xref="paper",
-                yref="paper",
-                x=1,
-                y=0,
-                xanchor="right",
-                yanchor="top",
-                yshift=-38,
-            )
-        return figure
+        return label_simulated(self.draw()) if self.simulated else self.draw()
+
+
+def label_simulated(figure: go.Figure, below: int = 38) -> go.Figure:
+    """In the figure's own corner, so that the label follows it into a talk or a paper."""
+    corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 0, "xanchor": "left", "yanchor": "top"}
+    outwards = {"xshift": -(figure.layout.margin.l or MARGIN["l"]), "yshift": -below}
+    font = {"size": 11, "color": RED}
+    return figure.add_annotation(text="Simulated data", font=font, **corner, **outwards)

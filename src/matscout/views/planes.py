@@ -84,6 +84,10 @@ class Plane:
         return (across, down) if dense and distinct else None
 
     @property
+    def is_grid(self) -> bool:
+        return self._lattice is not None
+
+    @property
     def thinned(self) -> bool:
         return len(self.x) > MAX_POINTS and self._lattice is None
 

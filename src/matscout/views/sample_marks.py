@@ -61,7 +61,12 @@ def add_tried(figure: go.Figure, view: DiscoveryView, x: pd.Series[Any], y: pd.S
     samples = view.samples[view.samples.index.isin(x.index)]
     placed = y.loc[samples.index].notna()
     for outcome, name, marker in _OUTCOMES:
-        style = {"mode": "markers", "marker": marker, "name": name, "legendgroup": name}
+        style: dict[str, Any] = {
+            "mode": "markers",
+            "marker": marker,
+            "name": name,
+            "legendgroup": name,
+        }
         for axis, mask in (("y", placed), ("y2", ~placed)):
             rows = samples[(samples["outcome"] == outcome) & mask]
             if len(rows):
@@ -81,9 +86,9 @@ def add_goal(figure: go.Figure, **axes: tuple[Property, tuple[float, float]]) ->
     """Targets as lines, and the ranges as one box. Each of `x` and `y` is a property with the
     span of its values in the figure, which gives an open range its end.
     """
-    whole = {f"{axis}{end}": end for axis in "xy" for end in (0, 1)}
+    whole: dict[str, Any] = {f"{axis}{end}": end for axis in "xy" for end in (0, 1)}
     whole |= {"xref": "x domain", "yref": "y domain", "layer": "below"}
-    box = {}
+    box: dict[str, Any] = {}
     for axis, (wanted, shown) in axes.items():
         if wanted.target is not None:
             ends = {f"{axis}ref": axis, f"{axis}0": wanted.target, f"{axis}1": wanted.target}

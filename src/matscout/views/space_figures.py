@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from matscout.models.arrays import Floats
 from matscout.views import marks
 from matscout.views.discovery_view import DiscoveryView
 from matscout.views.planes import Plane, feature_plane
@@ -29,7 +30,7 @@ from matscout.views.theme import (
 MAX_SYSTEMS = 300
 PROMISING = 5
 PASS_SHARE = 0.95
-_BEYOND = "rgba(255,255,255,0.65)"
+_VEIL = "rgba(255,255,255,0.6)"
 
 
 def limit_level(view: DiscoveryView) -> float:
@@ -88,19 +89,7 @@ def plane(view: DiscoveryView, system: str) -> go.Figure:
     titles = _x_title(view), f"y (share of {system.partition('-')[0]} in {system})"
     sheet = Plane(rows["x"].to_numpy(), rows["y"].to_numpy(), titles)
     figure = sheet.figure().add_trace(sheet.paint(values.to_numpy()))
-    grid = rows.pivot(index="y", columns="x", values="p_success")
-    if (grid < limit_level(view)).any(axis=None):
-        figure.add_contour(
-            x=grid.columns,
-            y=grid.index,
-            z=grid.to_numpy(),
-            connectgaps=True,
-            contours={"type": "constraint", "operation": "<", "value": limit_level(view)},
-            fillcolor=_BEYOND,
-            line={"color": INK, "width": 2},
-            name="solubility limit",
-            hoverinfo="skip",
-        )
+    _add_limit(figure, sheet, rows, limit_level(view))
     _add_unseen(figure, view, rows["x"], rows["y"], rows)
     add_tried(figure, view, tried["x"], tried["y"])
     add_picks(figure, view, picks["x"], picks["y"])
@@ -108,13 +97,44 @@ def plane(view: DiscoveryView, system: str) -> go.Figure:
     return figure.update_layout(coloraxis=colours, showlegend=True, xaxis=bare, yaxis=bare)
 
 
-def solubility_limit(x: pd.Series[float], chances: pd.Series[float], level: float) -> float | None:
-    """Where the chance first falls below `level` along rising x; None if it never does."""
-    below = np.flatnonzero(chances < level)
-    if not len(below):
-        return None
-    around = [below[0], max(below[0] - 1, 0)]
-    return float(np.interp(level, chances.iloc[around], x.iloc[around]))
+def unlikely_stretches(x: Floats, chances: Floats, level: float) -> list[tuple[float, float]]:
+    """Where along rising x the chance is below `level`. A model may let it recover further on."""
+    below = np.r_[False, chances < level, False]
+    ends = []
+    for after in np.flatnonzero(np.diff(below)):
+        pair = np.clip([after - 1, after], 0, len(x) - 1)
+        pair = pair[np.argsort(chances[pair])]
+        ends.append(float(np.interp(level, chances[pair], x[pair])))
+    return list(zip(ends[::2], ends[1::2], strict=True))
+
+
+def _add_limit(figure: go.Figure, sheet: Plane, rows: pd.DataFrame, level: float) -> None:
+    """Fade what is unlikely to form. On a full grid a line bounds it."""
+    unlikely = rows["p_success"] < level
+    if not unlikely.any():
+        return
+    if not sheet.is_grid:
+        figure.add_trace(sheet.paint(np.where(unlikely, 0.0, np.nan), _VEIL))
+        return
+    grid = rows.pivot(index="y", columns="x", values="p_success")
+    # Out to the edges of the outer cells, since a contour ends at their centres.
+    x, y = (
+        np.r_[1.5 * v[0] - 0.5 * v[1], v, 1.5 * v[-1] - 0.5 * v[-2]]
+        for v in (grid.columns.to_numpy(), grid.index.to_numpy())
+    )
+    bound = -level + 1e-9  # negated, because only what lies above a contour can be filled alone
+    figure.add_contour(
+        x=x,
+        y=y,
+        z=-np.pad(grid.to_numpy(), 1, mode="edge"),
+        contours={"start": bound, "end": bound, "size": 1},
+        colorscale=[[0, "rgba(255,255,255,0)"], [1, _VEIL]],
+        line={"color": INK, "width": 2, "smoothing": 0},
+        showscale=False,
+        hoverinfo="skip",
+    )
+    line = {"mode": "lines", "line": {"color": INK, "width": 2}}
+    figure.add_scatter(x=[None], y=[None], name="solubility limit", **line)
 
 
 def _line(
@@ -133,10 +153,10 @@ def _line(
         figure.update_layout(yaxis=PERCENT)
     curve = {"x": untried["x"], "y": untried[column], "mode": "lines", "line_color": BLUE}
     figure.add_scatter(name="predicted", **curve, **view.describe_predicted(untried))
-    limit = solubility_limit(rows["x"], rows["p_success"], limit_level(view))
-    if limit is not None:
-        beyond = {"fillcolor": "rgba(92,107,122,0.13)", "line_width": 0, "layer": "below"}
-        figure.add_vrect(limit, rows["x"].max(), name="past limit", showlegend=True, **beyond)
+    x, chances = rows[["x", "p_success"]].to_numpy(dtype=float).T
+    shade = {"fillcolor": "rgba(92,107,122,0.13)", "line_width": 0, "layer": "below"}
+    for count, (start, end) in enumerate(unlikely_stretches(x, chances, limit_level(view))):
+        figure.add_vrect(start, end, name="past limit", showlegend=count == 0, **shade)
     add_tried(figure, view, tried["x"], heights)
     add_picks(figure, view, picks["x"], picks[column])
     return figure.update_layout(showlegend=True)

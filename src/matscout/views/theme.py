@@ -21,6 +21,7 @@ BAND = "rgba(0,114,178,0.16)"
 VALUE_SCALE, DOUBT_SCALE, CHANCE_SCALE, ERROR_SCALE = "Viridis", "Magma_r", "Cividis", "RdBu_r"
 
 HEIGHT = 440
+MARGIN = {"l": 60, "r": 20, "t": 40, "b": 55}
 CONFIG = {
     "displaylogo": False,
     "responsive": True,
@@ -63,7 +64,7 @@ _TEMPLATE = go.layout.Template(
             "yanchor": "bottom",
             "traceorder": "normal",
         },
-        "margin": {"l": 60, "r": 20, "t": 40, "b": 55},
+        "margin": MARGIN,
         # Notebooks bring their own CONFIG, and unpublished data is not to be one click from upload.
         "modebar": {"remove": ["sendChartToCloud"]},
         "paper_bgcolor": "white",
