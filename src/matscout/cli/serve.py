@@ -1,1 +1,50 @@
-"""The serve commands."""
+"""`matscout serve`: the page and the JSON API."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from matscout.cli.app import AsJson, app, progress
+from matscout.errors import require_extra
+
+
+@app.command()
+def serve(
+    campaign: Annotated[
+        Path,
+        typer.Argument(
+            metavar="[CAMPAIGN]",
+            help="A campaign to open, or a folder of them. Its whole folder is served.",
+            show_default="this folder",
+        ),
+    ] = Path(),
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8642,
+    token: Annotated[
+        str | None,
+        typer.Option(
+            envvar="MATSCOUT_TOKEN", help="Ask for this token, instead of making one when needed."
+        ),
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Open a page for running campaigns in the browser, with a JSON API for other programs."""
+    require_extra("web", "nicegui")
+    from matscout.web.server import Server
+
+    server = Server(campaign, host, port, token)
+    if as_json:
+        # One line, because the output stays open and a program has to know where it ends.
+        found = {"url": server.url, "folder": str(server.folder.path), "token": server.token}
+        typer.echo(json.dumps(found))
+    else:
+        typer.echo(server.link)
+    progress(f"Serving the campaigns in {server.folder.path}. Press Ctrl-C to stop.")
+    server.run(open_browser=browser)

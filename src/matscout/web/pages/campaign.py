@@ -1,0 +1,51 @@
+"""A campaign's page: where it stands, what to do next, its figures and its log."""
+
+from __future__ import annotations
+
+from nicegui import run, ui
+
+from matscout.mapping.campaign import MapCampaign
+from matscout.views.summary import title
+from matscout.web.folder import AnyCampaign, Folder
+from matscout.web.parts.downloads import download_menu
+from matscout.web.parts.figures import Figures
+from matscout.web.parts.log import Log
+from matscout.web.parts.picks import Picks
+from matscout.web.parts.summary import RunBar, Summary
+from matscout.web.session import Session
+from matscout.web.widgets import Message, box, content, top_bar
+
+_POLL_SECONDS = 0.25
+
+
+async def campaign_page(folder: Folder, name: str) -> None:
+    bar = top_bar(name.removesuffix(".scout"))
+    with content() as page:
+        trouble = Message()
+    # Opening a large campaign can take longer than NiceGUI lets a page wait.
+    await ui.context.client.connected()
+    with trouble.catching(), page:
+        trouble.classes("busy")
+        campaign = await run.io_bound(folder.open, name)
+        subtitle = await run.io_bound(title, campaign)
+        trouble.say()
+        _fill(Session(campaign, trouble), campaign, bar, subtitle)
+
+
+def _fill(session: Session, campaign: AnyCampaign, bar: ui.element, subtitle: str) -> None:
+    with bar:
+        ui.label(subtitle).classes("subtitle")
+        if campaign.settings.metadata.get("simulated"):
+            ui.label("Simulated data").classes("tag")
+        ui.space()
+        download_menu(session)
+    if isinstance(campaign, MapCampaign):
+        RunBar(session)
+    summary = Summary()
+    with box("workspace"):
+        with box("controls"):
+            picks = Picks(session)
+        figures = Figures(session, picks.form.choose)
+    # What the user is waiting for comes first, and the figures last.
+    session.parts = [picks, summary, Log(session, picks.form.choose), figures]
+    ui.timer(_POLL_SECONDS, session.refresh)

@@ -1,0 +1,55 @@
+"""What the two forms for a new campaign share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from nicegui import run, ui
+
+from matscout.errors import MatscoutError
+from matscout.web.folder import Folder
+from matscout.web.parts.reading import in_page_words
+from matscout.web.widgets import (
+    Message,
+    box,
+    button,
+    campaign_address,
+    card,
+    choice,
+    count_in,
+    field,
+)
+
+Maker = Callable[[Path], object]
+
+
+class CommonOptions:
+    """Fields for the options that both kinds of campaign have."""
+
+    def __init__(self) -> None:
+        self.method = choice("Method", {"auto": "Matscout's own", "paper": "As published"})
+        self._seed = field(ui.input("Seed", value="0"), "The same seed gives the same picks")
+
+    def values(self) -> dict[str, Any]:
+        return {"method": self.method.value, "seed": count_in(self._seed) or 0}
+
+
+def naming_card(title: str, folder: Folder, prepare: Callable[[], Maker]) -> None:
+    """`prepare` reads the form. What it returns makes the campaign, in a worker thread."""
+
+    async def create() -> None:
+        path = folder.new_path(name.value)
+        try:
+            await run.io_bound(prepare(), path)
+        except MatscoutError as error:
+            raise MatscoutError(in_page_words(str(error))) from None
+        ui.navigate.to(campaign_address(path.name))
+
+    with card(title):
+        row, message = box("line"), Message()
+        with row:
+            name = field(ui.input("Campaign name", placeholder="Library 7")).classes("grow")
+            name.on("keydown.enter", message.action(create))
+            button("Create the campaign", message.action(create))

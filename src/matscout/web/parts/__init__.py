@@ -1,0 +1,1 @@
+"""The cards and dialogs that pages are put together from."""

@@ -1,0 +1,96 @@
+"""The campaign's figures, redrawn in place so that a live page does not flicker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import plotly.graph_objects as go
+from nicegui import events, ui
+
+from matscout import views
+from matscout.views.theme import CONFIG, HEIGHT
+from matscout.web.folder import AnyCampaign
+from matscout.web.session import Session
+from matscout.web.widgets import box, card, field, heading, hint
+
+# The figure that each drop-down belongs to, and its label.
+_CHOOSERS = {"curve": ("area", "Area"), "plane": ("pair", "Cation pair")}
+_KEY_OF_CLICK = "(click) => emit(click.points?.[0]?.customdata?.[0] ?? null)"
+_MAX_OPTIONS = 5000
+
+Drawn = tuple[views.Panel, dict[str, Any]]
+
+
+def for_browser(figure: go.Figure) -> dict[str, Any]:
+    return {**figure.to_plotly_json(), "config": CONFIG}
+
+
+class _Frame:
+    """One figure's card."""
+
+    def __init__(self, figure: dict[str, Any], on_click: Callable[..., Any]) -> None:
+        with card() as self.head:
+            with self.head:
+                self.title = heading("")
+            self.plot = ui.plotly(figure).classes("plot")
+            self.plot.on("plotly_click", on_click, js_handler=_KEY_OF_CLICK)
+            self.caption = hint()
+        assert self.head.parent_slot
+        self.card = self.head.parent_slot.parent
+        self.chooser: ui.select | None = None
+
+
+class Figures:
+    def __init__(self, session: Session, on_pick: Callable[[Any], Any]) -> None:
+        self._session = session
+        self._on_pick = on_pick
+        self._grid = box("figures")
+        self._frames: dict[str, _Frame] = {}
+        self._chosen: dict[str, Any] = {}
+
+    def compute(self, campaign: AnyCampaign) -> tuple[list[Drawn], dict[str, list[Any]]]:
+        drawn = []
+        for panel in views.panels(campaign, **self._chosen):
+            figure = for_browser(panel.figure())
+            figure["layout"]["uirevision"] = panel.title  # keeps the user's zoom through redraws
+            drawn.append((panel, figure))
+        return drawn, views.choices(campaign)
+
+    def show(self, computed: tuple[list[Drawn], dict[str, list[Any]]]) -> None:
+        drawn, choices = computed
+        for name in self._frames.keys() - {panel.name for panel, _ in drawn}:
+            self._frames.pop(name).card.delete()
+        for place, (panel, figure) in enumerate(drawn):
+            if frame := self._frames.get(panel.name):
+                frame.plot.update_figure(figure)
+            else:
+                with self._grid:
+                    frame = self._frames[panel.name] = _Frame(figure, self._clicked)
+            frame.card.classes(replace="card wide" if panel.wide else "card")
+            frame.card.props(f"data-figure={panel.name}").style(f"order: {place}")
+            frame.plot.style(f"height: {figure['layout'].get('height', HEIGHT)}px")
+            frame.title.set_text(panel.title)
+            frame.caption.set_text(panel.caption)
+            if panel.name in _CHOOSERS:
+                self._offer(frame, *_CHOOSERS[panel.name], choices)
+
+    def _offer(self, frame: _Frame, option: str, label: str, choices: dict[str, list[Any]]) -> None:
+        offered = choices.get(option, [])[:_MAX_OPTIONS]
+        if frame.chooser is None:
+            with frame.head:
+                frame.chooser = field(ui.select(offered, label=label, with_input=True))
+            frame.chooser.classes("chooser")
+            frame.chooser.on_value_change(lambda event: self._choose(option, event.value))
+        elif offered != frame.chooser.options:
+            frame.chooser.set_options(offered)
+
+    async def _choose(self, option: str, value: Any) -> None:
+        self._chosen[option] = value
+        await self._session.redraw(self)
+
+    def _clicked(self, click: events.GenericEventArguments) -> None:
+        if isinstance(click.args, int | float | str):
+            self._on_pick(click.args)
+            if (curve := self._frames.get("curve")) and curve.chooser:
+                curve.chooser.set_value(click.args)

@@ -1,0 +1,107 @@
+"""What to do next, and what is reserved and waiting for its result."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+from nicegui import ui
+
+from matscout import files
+from matscout.mapping.campaign import MapCampaign
+from matscout.store.entries import Key
+from matscout.web.folder import AnyCampaign
+from matscout.web.parts.downloads import download
+from matscout.web.parts.result_form import ResultForm
+from matscout.web.session import Session
+from matscout.web.widgets import Message, box, button, card, choice, hint
+from matscout.web.wording import Described, describe, describe_picks
+
+_COUNTS = (1, 2, 3, 5, 10, 20, 50)
+_MAX_WAITING = 50
+
+
+@dataclass(frozen=True)
+class _Advice:
+    picks: list[Described]
+    waiting: list[Described]
+    notes: list[str]
+    answered: dict[Key, int]  # each key's latest entry
+
+
+class Picks:
+    def __init__(self, session: Session) -> None:
+        is_map = session.kind == "map"
+        self._session = session
+        self._rows: dict[Key, ui.element] = {}
+        with card("Measure next" if is_map else "Make next") as head:
+            with head:
+                self._count = choice("How many", {n: str(n) for n in _COUNTS}).classes("count")
+            self._count.set_value(1 if is_map else 3)
+            self._count.on_value_change(partial(session.redraw, self))
+            self._list = box("picks")
+            actions, message = box("line wrap"), Message()
+            with actions:
+                sheet = message.action(self._sheet)
+                button("Sheet to fill in", sheet, icon="grid_on", look="flat dense")
+                with button(
+                    "Reserve",
+                    message.action(self._reserve),
+                    icon="bookmark_border",
+                    look="flat dense",
+                ):
+                    ui.tooltip("Keep these listed until their results are in")
+        self.form = ResultForm(session, self._mark)
+
+    def compute(self, campaign: AnyCampaign) -> _Advice:
+        answered = {e.key: e.number for e in campaign.entries() if e.key is not None}
+        picks = campaign.ask(self._count.value)
+        notes = list(picks.attrs.get("notes", []))
+        if picks.empty:
+            notes.append("Nothing is left to ask for.")
+        elif isinstance(campaign, MapCampaign) and campaign.status().done:
+            notes.append("You can stop. To go on all the same:")
+        waiting = describe(campaign, campaign.pending()[:_MAX_WAITING])
+        return _Advice(describe_picks(campaign, picks), waiting, notes, answered)
+
+    def show(self, advice: _Advice) -> None:
+        self._rows.clear()
+        with self._list.clear():
+            if advice.waiting:
+                hint("Reserved, and waiting for a result:")
+                for item in advice.waiting:
+                    self._row(item)
+                hint("After those:" if advice.picks else "")
+            for note in advice.notes:
+                hint(note)
+            for item in advice.picks:
+                self._row(item)
+        self.form.suggest(next(iter(advice.waiting + advice.picks), None), advice.answered)
+        self._mark(self.form.key)
+
+    def _row(self, item: Described) -> None:
+        with box("pick").props("role=button tabindex=0") as row:
+            ui.label(item.name).classes("pick-name")
+            if item.figures:
+                with box("line wrap"):
+                    for figure in item.figures:
+                        ui.label(figure)
+            hint(item.detail)
+        for event in ("click", "keydown.enter"):
+            row.on(event, partial(self.form.choose, item.key))
+        self._rows[item.key] = row
+
+    def _mark(self, typed: str) -> None:
+        for key, row in self._rows.items():
+            row.classes(replace="pick chosen" if str(key) == typed else "pick")
+
+    async def _reserve(self) -> None:
+        await self._session.use(lambda campaign: campaign.ask(self._count.value, reserve=True))
+
+    async def _sheet(self) -> None:
+        count = self._count.value
+        await download(
+            self._session,
+            "-next.xlsx",
+            lambda campaign, path: files.write_sheet(campaign, campaign.ask(count), path),
+        )

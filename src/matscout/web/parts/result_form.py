@@ -1,0 +1,132 @@
+"""Where a result is typed in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from nicegui import ui
+
+from matscout import files
+from matscout.discovery.settings import DiscoverySettings
+from matscout.errors import MatscoutError
+from matscout.mapping.campaign import MapCampaign
+from matscout.store.entries import Key
+from matscout.views.theme import with_unit
+from matscout.web.folder import AnyCampaign
+from matscout.web.parts.importing import Importer
+from matscout.web.session import Session
+from matscout.web.widgets import Message, box, button, card, field, hint, number_in
+from matscout.web.wording import Described, describe, describe_entries
+
+_OUTCOMES = {"made": "It formed", "failed": "It failed", "aborted": "Aborted"}
+
+
+class ResultForm:
+    def __init__(self, session: Session, on_key: Callable[[str], None]) -> None:
+        self._session, self._on_key = session, on_key
+        self._answered: dict[str, int] = {}
+        self._follows = True
+        is_map = session.kind == "map"
+        with card("Enter a result", "result"):
+            fields, self._message = box("stack"), Message()
+            with fields:
+                self._key = field(ui.input("Area" if is_map else "Candidate number, or formula"))
+                self._key.on_value_change(self._key_changed)
+                self._label = hint()
+                self._outcome = ui.toggle(_OUTCOMES, clearable=True).props(
+                    "no-caps unelevated spread"
+                )
+                self._values = self._value_fields()
+                with box("line"):
+                    self._purity = field(ui.input("Phase purity (%)")).classes("purity")
+                    self._note = field(ui.input("Note")).classes("grow")
+                save = self._message.action(self._save)
+                with box("line"):
+                    button("Save", save, icon="check").classes("grow")
+                    if is_map:
+                        self._set_aside_menu()
+            for element in (*self._values.values(), self._purity, self._note):
+                element.on("keydown.enter", save)
+            for sample_only in (self._label, self._outcome, self._purity):
+                sample_only.set_visibility(not is_map)
+            Importer(session, self._follow)
+
+    def _value_fields(self) -> dict[str, ui.input]:
+        """By the words that go before what is typed into each."""
+        settings = self._session.settings
+        if isinstance(settings, DiscoverySettings):
+            return {
+                f"{wanted.name}=": field(ui.input(with_unit(wanted.name, wanted.unit)))
+                for wanted in settings.properties
+            }
+        example = "Paste the curve's values" if settings.channels else "One or more readings"
+        label = with_unit("Value" if settings.name == "value" else settings.name, settings.unit)
+        return {"": field(ui.input(label, placeholder=example))}
+
+    def _set_aside_menu(self) -> None:
+        with button("No result", icon="block", look="outline"), ui.menu():
+            for label, method in (
+                ("It cannot be measured: predict it", MapCampaign.skip),
+                ("Leave it out of the map", MapCampaign.exclude),
+            ):
+                ui.menu_item(label, self._message.action(partial(self._record, method)))
+
+    @property
+    def key(self) -> str:
+        return str(self._key.value).strip()
+
+    def choose(self, key: Key) -> None:
+        self._key.set_value(str(key))
+        self._follows = False
+
+    def suggest(self, first: Described | None, answered: dict[Key, int]) -> None:
+        """Move on to the next pick, but never from under someone who is measuring this one."""
+        before, self._answered = self._answered, {str(k): n for k, n in answered.items()}
+        settled = before.get(self.key, 0) < self._answered.get(self.key, 0)
+        typed = self._outcome.value or any(e.value for e in (*self._values.values(), self._purity))
+        if not typed and (self._follows or settled):
+            self._key.set_value("" if first is None else str(first.key))
+            self._follows = False
+
+    def _follow(self) -> None:
+        self._follows = True
+
+    async def _key_changed(self) -> None:
+        """A candidate's number says little, so show what it stands for."""
+        typed = self.key
+        self._on_key(typed)
+        self._follows &= not typed
+        if self._session.kind == "map":
+            return
+        try:
+            [found] = await self._session.use(lambda c: describe(c, [c.resolve(typed)]))
+            label = found.name if str(found.key) == typed else found.detail
+        except MatscoutError:
+            label = ""
+        if typed == self.key:
+            self._label.set_text(label)
+
+    async def _save(self) -> None:
+        words = [lead + e.value for lead, e in self._values.items() if e.value.strip()]
+        details = {"outcome": self._outcome.value, "purity": number_in(self._purity)}
+        await self._record(partial(files.tell_typed, words=words, **details))
+
+    async def _record(self, tell: Callable[..., object]) -> None:
+        key, note = self.key, self._note.value.strip()
+        if not key:
+            raise MatscoutError(f"Fill in “{self._key.label}”, or click on a suggestion.")
+
+        def record(campaign: AnyCampaign) -> str:
+            with campaign.batch() as added:
+                tell(campaign, key, note=note)
+            saved = describe_entries(campaign)[added[0].number - 1]
+            return f"Saved for {saved['name']}: {saved['what']}"
+
+        self._message.say(await self._session.use(record))
+        # An empty key keeps a quick second reading from landing on the same area unnoticed.
+        for element in (self._key, *self._values.values(), self._purity, self._note):
+            element.set_value("")
+        self._outcome.set_value(None)
+        self._follow()
+        self._session.invalidate()

@@ -1,0 +1,75 @@
+"""Where the campaign stands, and the controls of a run that is measuring it."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from nicegui import ui
+
+from matscout.mapping.campaign import MapCampaign
+from matscout.stand import control
+from matscout.views.page import Fact
+from matscout.views.summary import facts
+from matscout.web.folder import AnyCampaign
+from matscout.web.session import Session
+from matscout.web.widgets import box, button, hint
+
+_RUN_WORDS = {
+    "running": "The stand is measuring this library.",
+    "pausing": "The stand will pause after this touchdown.",
+    "paused": "The stand is paused, with its pins up and the current off.",
+    "stopping": "The stand will stop after this touchdown.",
+}
+
+
+class Summary:
+    def __init__(self) -> None:
+        self._card = box("card summary")
+        with self._card:
+            hint("Working out where the campaign stands…").classes("reason")
+
+    def compute(self, campaign: AnyCampaign) -> tuple[list[Fact], str, str]:
+        if isinstance(campaign, MapCampaign):
+            status = campaign.status()
+            mood = "met" if status.target_met else "short" if status.done else ""
+            return facts(campaign), status.reason, mood
+        progress = campaign.status(validate=False)
+        return facts(campaign), progress.reason, "short" if progress.done else ""
+
+    def show(self, computed: tuple[list[Fact], str, str]) -> None:
+        found, reason, mood = computed
+        with self._card.clear().classes(replace=f"card summary {mood}"):
+            for fact in found:
+                with box("fact"):
+                    hint(fact.label)
+                    ui.label(fact.value).classes("figure-large")
+                    hint(fact.note)
+            ui.label(reason).classes("reason")
+
+
+class RunBar:
+    """It has its own quick timer, so that Stop never waits for a figure."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        with box("card run") as self._bar:
+            self._spinner = ui.spinner("puff", size="24px")
+            self._words = ui.label().classes("grow").props("role=status")
+            self._pause = button("Pause", partial(self._ask, "pause"), icon="pause", look="outline")
+            self._resume = button("Resume", partial(self._ask, "resume"), icon="play_arrow")
+            button("Stop", partial(self._ask, "stop"), icon="stop").props("color=negative")
+        self._look()
+        ui.timer(0.3, self._look)
+
+    def _look(self) -> None:
+        state = control.state(self._session.path)
+        self._bar.set_visibility(state != "idle")
+        self._words.set_text(_RUN_WORDS.get(state, ""))
+        self._spinner.set_visibility(state != "paused")
+        self._pause.set_visibility(state == "running")
+        self._resume.set_visibility(state in ("pausing", "paused"))
+
+    def _ask(self, action: control.Request) -> None:
+        with self._session.trouble.catching():
+            control.request(self._session.path, action)
+        self._look()

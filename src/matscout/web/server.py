@@ -1,0 +1,74 @@
+"""Puts the guard, the API and the page together, and listens."""
+
+from __future__ import annotations
+
+import os
+import socket
+import threading
+import webbrowser
+from pathlib import Path
+from urllib.parse import quote
+
+import uvicorn
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from matscout.errors import MatscoutError
+from matscout.files import MAX_BYTES
+from matscout.web.api import create_api
+from matscout.web.folder import Folder
+from matscout.web.guard import Guard, token_for
+from matscout.web.page import add_page
+
+_FORM_OVERHEAD = 1_000_000  # an upload's file names and boundaries
+
+
+class Server:
+    """Holds its port from construction, so that its address is known before it runs."""
+
+    def __init__(self, target: Path, host: str, port: int, token: str | None = None) -> None:
+        self.token = token_for(host, token)
+        self.folder = Folder(target)
+        self._socket = _listen(host, port)
+        self.url = _url(*self._socket.getsockname()[:2])
+
+    @property
+    def link(self) -> str:
+        """The address for a browser."""
+        return f"{self.url}/?token={quote(self.token, safe='')}" if self.token else self.url
+
+    def run(self, *, open_browser: bool = False) -> None:
+        """Serve until interrupted. NiceGUI keeps global state, so once in a process."""
+        app = create_api(self.folder)
+        add_page(app, self.folder)
+        limited = RequestBodyLimitMiddleware(app, MAX_BYTES + _FORM_OVERHEAD)
+        config = uvicorn.Config(
+            Guard(limited, self.token),
+            log_level="warning",  # an access log would hold the token
+            proxy_headers=False,
+            timeout_graceful_shutdown=3,
+        )
+        if open_browser:
+            # A browser in the terminal would block until it is closed.
+            threading.Thread(target=webbrowser.open, args=[self.link], daemon=True).start()
+        uvicorn.Server(config).run([self._socket])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "unknown address"
+        raise MatscoutError(
+            f"Matscout cannot listen on {host}, port {port} ({cause}).\n"
+            "If it is running already, use that page. Otherwise choose another --port or --host."
+        ) from error
+    # Connections inherit this. Without it each small reply waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _url(address: str, port: int) -> str:
+    if address in ("0.0.0.0", "::"):
+        return f"http://{socket.gethostname()}:{port}"
+    return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"

@@ -1,0 +1,118 @@
+"""Picks and log entries in the few words that the page has room for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from matscout.files.imports import units_of
+from matscout.files.ledger import IMPORT
+from matscout.mapping.campaign import MapCampaign
+from matscout.mapping.readings import OVERFLOW
+from matscout.store.campaign import RESULT, RETRACT
+from matscout.store.entries import Key
+from matscout.views.theme import counted
+from matscout.web.folder import AnyCampaign
+
+_READINGS_SHOWN = 6
+_ACTIONS = {
+    "reserve": "Reserved",
+    "skip": "Cannot be measured",
+    "exclude": "Left out of the map",
+    "run": "A run started",
+    "check": "The run checked a known area",
+    "audit": "The run would have stopped here, and went on to audit",
+}
+
+
+@dataclass(frozen=True)
+class Described:
+    key: Key
+    name: str
+    detail: str = ""
+    figures: list[str] = field(default_factory=list)
+
+
+def describe(campaign: AnyCampaign, keys: Sequence[Key]) -> list[Described]:
+    """Areas by their place and composition, candidates by their formula and conditions."""
+    if not keys:
+        return []
+    if isinstance(campaign, MapCampaign):
+        rows = campaign.areas.loc[list(keys)].to_dict("records")
+        return [_area(key, row) for key, row in zip(keys, rows, strict=True)]
+    labels = campaign.layout()["label"]
+    return [
+        Described(key, labels[key], f"Candidate {key}")
+        if key in labels.index
+        else Described(key, str(key), "Not among the candidates")
+        for key in keys
+    ]
+
+
+def _area(key: Key, row: dict[Any, float]) -> Described:
+    place = ", ".join(f"{axis} = {row.pop(axis):.10g} mm" for axis in "xy" if axis in row)
+    amounts = "  ·  ".join(f"{name} {v:.3g}" for name, v in row.items() if not math.isnan(v))
+    return Described(key, f"Area {key}", amounts, [place] if place else [])
+
+
+def describe_picks(campaign: AnyCampaign, picks: pd.DataFrame) -> list[Described]:
+    found = describe(campaign, picks.index.tolist())
+    if isinstance(campaign, MapCampaign):
+        return found
+    described = []
+    for item, pick in zip(found, picks.to_dict("records"), strict=True):
+        nearest = f"Nearest known: {pick['nearest']}" if pick["nearest"] else ""
+        described.append(Described(item.key, item.name, nearest, [pick["reason"]]))
+    return described
+
+
+def describe_entries(campaign: AnyCampaign) -> list[dict[str, Any]]:
+    """The whole log, oldest first."""
+    log, units = campaign.log(), units_of(campaign)
+    keys = list(dict.fromkeys(log["key"].dropna()))
+    names = {item.key: item.name for item in describe(campaign, keys)}
+    has_curves = isinstance(campaign, MapCampaign) and bool(campaign.settings.channels)
+    return [
+        {
+            "entry": row["entry"],
+            "time": row["time"],
+            "name": names.get(row["key"], ""),
+            "what": _what(row["action"], row["data"], units, has_curves),
+            "note": row["note"],
+            "retracted": row["retracted"],
+            "stands": not row["retracted"]
+            and row["action"] != RETRACT
+            and (row["key"] is not None or row["action"] == IMPORT),
+        }
+        for row in log.reset_index().to_dict("records")
+    ]
+
+
+def _what(action: str, data: dict[str, Any], units: dict[str, str], has_curves: bool) -> str:
+    if action == RETRACT:
+        return f"Retracted entry {data['entry']}"
+    if action == IMPORT:
+        return f"Imported {data['file']}, with {counted(len(data['records']), 'result')}"
+    if action != RESULT:
+        return _ACTIONS.get(action, action.capitalize())
+    if has_curves:
+        return f"A curve of {len(data['readings'][0]):,} points"
+    if "readings" in data:
+        return _numbers([value for row in data["readings"] for value in row], *units.values())
+    parts = [data["outcome"]] if data.get("outcome", "unknown") != "unknown" else []
+    parts += [f"{name} {_numbers(v, units[name])}" for name, v in data.get("values", {}).items()]
+    parts += [f"{data['purity']:g}% pure"] if "purity" in data else []
+    return ", ".join(parts) + " (history)" * bool(data.get("history"))
+
+
+def _numbers(values: list[float], unit: str) -> str:
+    words = [
+        "missing" if math.isnan(v) else "over range" if abs(v) >= OVERFLOW else f"{v:.7g}"
+        for v in values[:_READINGS_SHOWN]
+    ]
+    more = f"and {len(values) - len(words):,} more" if len(values) > len(words) else ""
+    return " ".join(filter(None, ["; ".join(words), unit, more]))
