@@ -18,6 +18,7 @@ from matscout.models.regression import Regressor, Results
 
 # Equal candidates differ by rounding. Scatter well above that lets the seed decide between them.
 _TIE_BREAK = 2e-3
+_REFERENCE = 256
 _MOST_PENDING = 500  # the latest; each costs a pass over the shortlist
 
 
@@ -56,7 +57,9 @@ class Auto(State):
         encoder, points = self.field.encoded
         taken = points.take(np.r_[self.tally.positions, self.pending])
         models = self.regressors, self.classifier
-        return Screener(self.settings, encoder, *models, self.tally.achieved, taken)
+        some = np.random.default_rng(self.settings.seed).permutation(self.field.candidates)
+        reference = points.take(some[:_REFERENCE])
+        return Screener(self.settings, encoder, *models, self.tally.achieved, taken, reference)
 
     def values(self, column: int, rows: Integers) -> tuple[Floats, Floats, Floats]:
         regressor = self.regressors[column]

@@ -88,7 +88,6 @@ class DiscoveryCampaign(Campaign):
         self.settings = DiscoverySettings.from_stored(self._store.settings)
         self._catalogue = Catalogue(self._store.table, self.settings.features)
         self._latest: tuple[int, State] | None = None
-        self._known: set[Key] = set()
         self._read = 0
 
     @property
@@ -151,16 +150,7 @@ class DiscoveryCampaign(Campaign):
             data["features"] = row
         if history:
             data["history"] = True
-        waiting = self._batch or []
-        if len(self._known) + len(waiting) >= MAX_SAMPLES and label not in self._known:
-            if (
-                len(self._known.union(e.key for e in waiting if e.key is not None) - {label})
-                >= MAX_SAMPLES
-            ):
-                raise MatscoutError(
-                    f"A campaign holds at most {MAX_SAMPLES:,} samples. Start another with the "
-                    "part of the history that matters now."
-                )
+        self._check_room(label)
         return self.record(Entry(RESULT, label, data, note, token))
 
     @locked
@@ -233,14 +223,22 @@ class DiscoveryCampaign(Campaign):
         table: pd.DataFrame = state.cache[key].copy()
         return table
 
+    def _check_room(self, key: Key) -> None:
+        waiting = self._batch or []
+        if len(self._live) + len(waiting) < MAX_SAMPLES:
+            return
+        if len({key, *(e.key for e in self._live + waiting if e.action == RESULT)}) > MAX_SAMPLES:
+            raise MatscoutError(
+                f"A campaign holds at most {MAX_SAMPLES:,} samples. Start another with the part "
+                "of the history that matters now."
+            )
+
     def _catch_up(self) -> None:
         """Learn the keys of outside samples, also those that other programs have told."""
         self.entries()
         for entry in self._entries[self._read :]:
-            if entry.action == RESULT and entry.key is not None:
-                self._known.add(entry.key)
-                if "features" in entry.data:
-                    self._catalogue.remember(entry.data["features"], entry.key)
+            if entry.action == RESULT and "features" in entry.data:
+                self._catalogue.remember(entry.data["features"], entry.key)
         self._read = len(self._entries)
 
     def _state(self) -> State:

@@ -17,10 +17,9 @@ _ASPIRATIONS = 256
 
 def log_improvement(z: Floats) -> Floats:
     """log(φ(z) + z Φ(z)): the expected excess of a standard normal over -z."""
-    below = np.clip(-z, 0, 1e4)
-    tail = 1 - below * np.sqrt(np.pi / 2) * erfcx(below / np.sqrt(2))
-    tail = np.exp(-0.5 * np.minimum(below, 0)) * np.maximum(tail, _TINY) / np.sqrt(2 * np.pi)
-    log_tail = np.log(tail) - 0.5 * z**2
+    far = np.minimum(np.abs(z), 1e4)  # beyond this the difference below is lost in rounding
+    log_tail = np.log1p(-far * np.sqrt(np.pi / 2) * erfcx(far / np.sqrt(2)))
+    log_tail -= 0.5 * (z**2 + np.log(2 * np.pi))
     # The excess at z is that at -z, plus z.
     return np.where(z > 0, np.log(np.maximum(z, _TINY) + np.exp(log_tail)), log_tail)
 

@@ -31,6 +31,7 @@ class Screener:
     classifier: Classifier
     achieved: Floats  # samples x properties
     taken: Points  # tried or pending
+    reference: Points  # stands for all candidates, where the goal is to learn the boundary
 
     def score(self, points: Points) -> Floats:
         """A logarithm; higher is more worth trying."""
@@ -39,6 +40,10 @@ class Screener:
         return np.concatenate([np.zeros(0), *scores])
 
     def _score(self, points: Points) -> Floats:
+        from matscout.discovery.priors import k
+
+        if self.settings.boundary and k("use", 1):
+            return np.log(self.classifier.usefulness(points, self.reference) + 1e-300)
         if self.settings.boundary:
             return log_information(self.classifier.weights, *self.classifier.hidden(points))
         gain = log_gain(self.settings.properties, self._forecasts(points), self.achieved)

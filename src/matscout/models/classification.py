@@ -101,6 +101,35 @@ class Classifier:
     def predict(self, points: Points) -> Floats:
         return self._chance(*self.hidden(points))
 
+    def usefulness(self, points: Points, reference: Points) -> Floats:
+        """How far each point's outcome would lower the mean Brier score of the `reference`.
+
+        That is the squared covariance of two outcomes over the variance of the one observed. Within
+        a member the covariance is taken to first order in that of the hidden process.
+        """
+
+        def outcomes(some: Points) -> tuple[Floats, Floats, Floats]:
+            explained = self.sites.whitener @ self.members.between(self.points, some)
+            mean = self.members.mean(some) + (self.sites.white_values * explained).sum(axis=1)
+            spread = np.sqrt(1 + (self.members.variance(some) - (explained**2).sum(axis=1)).clip(0))
+            density = np.exp(-0.5 * (mean / spread) ** 2) / (np.sqrt(2 * np.pi) * spread)
+            return ndtr(mean / spread), density, explained
+
+        their_chances, their_density, their_explained = outcomes(reference)
+        their_offsets = (their_chances - self.weights @ their_chances) * self.weights[:, None]
+        gains = np.empty(len(points))
+        for rows in blocks(len(points), len(self.members), len(reference)):
+            chances, density, explained = outcomes(points.take(rows))
+            hidden = self.members.between(reference, points.take(rows))
+            hidden -= their_explained.swapaxes(1, 2) @ explained
+            within = np.einsum(
+                "mr,mrq,mq->rq", their_density * self.weights[:, None], hidden, density
+            )
+            chance = (self.weights @ chances).clip(_MISHAP, 1 - _MISHAP)
+            covariance = within + their_offsets.T @ chances
+            gains[rows] = (covariance**2).mean(axis=0) / (chance * (1 - chance))
+        return gains
+
     def doubt(self, points: Points) -> Doubt:
         explained = self.sites.whitener @ self.members.between(self.points, points)
         level = np.zeros((len(self.members), len(points)))
