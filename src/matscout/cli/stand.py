@@ -52,8 +52,8 @@ def run(
     import matscout.stand
 
     campaign = _open_map(path)
-    try:
-        with matscout.stand.connect(stand) as probe:
+    with matscout.stand.connect(stand) as probe:
+        try:
             result = matscout.stand.run(
                 campaign,
                 probe,
@@ -61,18 +61,18 @@ def run(
                 check_wafer=check_wafer,
                 on_step=lambda status: progress(_progress_of(status)),
             )
-            simulated = probe.simulated
-    except KeyboardInterrupt:
-        progress("Interrupted, with the output off and the pins up. Run it again to resume.")
-        raise typer.Exit(INTERRUPTED) from None
+        except KeyboardInterrupt:
+            state = ", with the output off and the pins up" if probe.parked else ""
+            progress(f"Interrupted{state}. Run it again to resume.")
+            raise typer.Exit(INTERRUPTED) from None
     if as_json:
-        print_json(vars(result) | {"simulated": simulated})
+        print_json(vars(result) | {"simulated": probe.simulated})
         return
     ending = "Stopped on request. Run it again to resume." if result.stopped else None
     typer.echo(f"{_progress_of(result.status)}. {ending or result.status.reason}")
     typer.echo(
         f"This run: {result.areas} areas and {result.touchdowns} touchdowns in "
-        f"{result.seconds:.0f} s{', on a SIMULATED stand' * simulated}."
+        f"{result.seconds:.0f} s{', on a SIMULATED stand' * probe.simulated}."
     )
     if result.audit:
         typer.echo(result.audit)

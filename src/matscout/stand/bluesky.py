@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -61,6 +62,8 @@ def map_plan(
                 # On resuming, the engine repeats its messages since the last checkpoint.
                 yield from plan_stubs.checkpoint()
                 reading = yield from plan_stubs.trigger_and_read([detector, *motors])
+                if name not in reading:
+                    raise unknown_field(reading)
                 values.append(reading[name]["value"])
         finally:
             if values:
@@ -68,9 +71,19 @@ def map_plan(
         yield from plan_stubs.checkpoint()
         yield from go_to_height(travel_z)
 
-    def measure(control: Control, name: str) -> Plan:
+    def unknown_field(reading: dict[str, Any]) -> MatscoutError:
+        return MatscoutError(f"Give the field to map as field=: one of {', '.join(reading)}.")
+
+    def only_field() -> Plan:
+        reading = yield from plan_stubs.read(detector)
+        if len(reading) != 1:
+            raise unknown_field(reading)
+        return next(iter(reading))
+
+    def measure(control: Control) -> Plan:
         yield from go_to_height(travel_z)
-        try:
+        name = field or (yield from only_field())
+        with suppress(Stopped):
             for step in loop.steps(names):
                 yield from plan_stubs.checkpoint()
                 if isinstance(step, Move):
@@ -83,27 +96,12 @@ def map_plan(
                 else:
                     while control.must_wait():
                         yield from plan_stubs.sleep(POLL_SECONDS)
-        except Stopped:
-            return True
-        return False
 
     def plan() -> Generator[Any, Any, RunResult]:
         with control_of(campaign) as control:
-            outcome: list[bool] = []
-
-            def staged() -> Plan:
-                outcome.append((yield from measure(control, _field_of(detector, field))))
-
-            safe = preprocessors.finalize_wrapper(staged(), go_to_height(travel_z))
+            safe = preprocessors.finalize_wrapper(measure(control), go_to_height(travel_z))
             as_run = preprocessors.run_wrapper(safe, md=about | (md or {}))
             yield from preprocessors.stage_wrapper(as_run, [detector, *motors])
-        return loop.result(stopped=outcome[0])
+        return loop.result()
 
     return plan()
-
-
-def _field_of(detector: Any, field: str | None) -> str:
-    fields = list(detector.describe())
-    if field in fields or (field is None and len(fields) == 1):
-        return field or str(fields[0])
-    raise MatscoutError(f"Name the field of {detector.name} to map: one of {', '.join(fields)}.")

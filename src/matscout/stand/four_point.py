@@ -57,6 +57,11 @@ class FourPointProbe:
     def simulated(self) -> bool:
         return SIMULATED in self.meter.identity
 
+    @property
+    def parked(self) -> bool:
+        """Whether the output was seen off and the pins up, since the last command."""
+        return self._off and self._at_rest and not self.stage.lost
+
     def start(self, campaign: MapCampaign) -> dict[str, Any]:
         layout = lay_out(self.settings, campaign)
         places = zip(layout["x"], layout["y"], strict=True)

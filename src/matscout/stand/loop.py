@@ -89,12 +89,16 @@ class Loop:
         self._log_scale = False
         self._failed: dict[Key, list[str]] = {}  # the latest areas, and their touchdowns' tokens
         self._areas = self._touchdowns = 0
+        self._finished = False
         self._started = time.monotonic()
 
     def steps(self, stand: dict[str, Any]) -> Iterator[Step]:
         unfinished = self._unfinished()
-        if not unfinished and self._next_area() is None:
-            return
+        if unfinished or self._next_area() is not None:
+            yield from self._work(stand, unfinished)
+        self._finished = True
+
+    def _work(self, stand: dict[str, Any], unfinished: list[Key]) -> Iterator[Step]:
         self._campaign.record(Entry(RUN, None, {"stand": stand}))
         yield Rest()
         if self._check_wafer:
@@ -111,11 +115,11 @@ class Loop:
         if self._failed:
             yield from self._test_pins(patient=False)
 
-    def result(self, stopped: bool) -> RunResult:
-        mark = stop_mark(self._campaign) if self._audit and not stopped else None
+    def result(self) -> RunResult:
+        mark = stop_mark(self._campaign) if self._audit and self._finished else None
         return RunResult(
             self._campaign.status(),
-            stopped,
+            not self._finished,
             self._areas,
             self._touchdowns,
             time.monotonic() - self._started,
@@ -175,10 +179,13 @@ class Loop:
         # An audit tests the model, so there the model is no witness.
         if settings.method == "paper" or settings.channels or self._is_scanning():
             return None
+        # Nor is it while it may be resting on the readings of pins that have failed.
+        if self._failed:
+            return None
         best = self._campaign.status().best_value
         if best is None:
             return None
-        lower, upper = self._campaign.predict().loc[[key], ["lower", "upper"]].to_numpy()[0]
+        lower, upper = self._campaign.predict([key])[["lower", "upper"]].to_numpy()[0]
         return (
             max(lower, best) if settings.goal == "min" else lower,
             min(upper, best) if settings.goal == "max" else upper,
@@ -219,7 +226,8 @@ class Loop:
             self._touchdowns += 1
             yield Touch(plan.readings, save)
         self._areas += 1
-        self._failed = {} if plan.is_settled(taken) else self._failed | {key: tokens}
+        sound = plan.is_settled(taken) and not experience.dwarfs(taken)
+        self._failed = {} if sound else self._failed | {key: tokens}
         if self._on_step:
             self._on_step(self._campaign.status())
 

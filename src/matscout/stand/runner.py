@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from matscout.errors import MatscoutError
 from matscout.mapping.campaign import MapCampaign
@@ -35,18 +36,15 @@ def run(
     with control_of(campaign) as control, termination_as_interrupt():
         stand = probe.start(campaign) if isinstance(probe, ManagedProbe) else {}
         park()
-        with parked_afterwards(park):
-            try:
-                for step in loop.steps(stand):
-                    if isinstance(step, Move):
-                        probe.move_to(step.x, step.y)
-                    elif isinstance(step, Touch):
-                        _touch(probe, step)
-                    else:
-                        control.checkpoint()
-            except Stopped:
-                return loop.result(stopped=True)
-    return loop.result(stopped=False)
+        with parked_afterwards(park), suppress(Stopped):
+            for step in loop.steps(stand):
+                if isinstance(step, Move):
+                    probe.move_to(step.x, step.y)
+                elif isinstance(step, Touch):
+                    _touch(probe, step)
+                else:
+                    control.checkpoint()
+    return loop.result()
 
 
 def _touch(probe: Probe, step: Touch) -> None:

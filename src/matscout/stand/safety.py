@@ -25,7 +25,9 @@ def _handling(numbers: list[int], handler: Callable[[int, object], None]) -> Ite
         # Python delivers signals to the main thread alone.
         if threading.current_thread() is threading.main_thread():
             for number in numbers:
-                restore.callback(signal.signal, number, signal.signal(number, handler))
+                # A handler that a host program such as LabVIEW set could not be put back.
+                if signal.getsignal(number) is not None:
+                    restore.callback(signal.signal, number, signal.signal(number, handler))
         yield
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from matscout.errors import MatscoutError
 from matscout.stand.alignment import Alignment, Point
@@ -18,8 +18,10 @@ MIN_CLEARANCE = 0.2
 
 Positive = Annotated[float, Field(gt=0)]
 Address = Annotated[str, Field(min_length=1)]
-Dialect = Literal["uhl", "lstep", "tango", "grbl", "marlin"]
-MeterModel = Literal["2400", "2450"]
+Height = Annotated[float, Field(strict=True)]  # `true` must not pass for 1 mm
+_AS_WORD = BeforeValidator(lambda given: str(given).strip().lower())
+Dialect = Annotated[Literal["uhl", "lstep", "tango", "grbl", "marlin"], _AS_WORD]
+MeterModel = Annotated[Literal["2400", "2450"], _AS_WORD]
 
 
 class _Section(BaseModel):
@@ -27,7 +29,6 @@ class _Section(BaseModel):
         extra="forbid",
         frozen=True,
         allow_inf_nan=False,
-        coerce_numbers_to_str=True,
         str_strip_whitespace=True,
     )
 
@@ -53,9 +54,9 @@ class StageSettings(_Section):
     x_limits: Point
     y_limits: Point
     z_limits: Point
-    up: Literal["+z", "-z"]
-    travel_z: float
-    contact_z: float
+    up: Annotated[Literal["+z", "-z"], _AS_WORD]
+    travel_z: Height
+    contact_z: Height
     home: bool
     baud: int | None = Field(None, gt=0)
     speed_mm_s: Positive = 20.0

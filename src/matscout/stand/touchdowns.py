@@ -13,8 +13,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from matscout.mapping.readings import pool
-from matscout.mapping.replay import READING_SECONDS, TOUCHDOWN_SECONDS
+from matscout.mapping.clock import READING_SECONDS, TOUCHDOWN_SECONDS
+from matscout.mapping.readings import GROSS_RATIO, pool
 from matscout.mapping.settings import MapSettings
 
 Touchdowns: TypeAlias = list[list[float]]
@@ -52,18 +52,20 @@ class Experience:
     areas: int
     spread: float  # of the areas' values
     typical: float  # their size
+    largest: float  # magnitude, in the unit of the readings
     gaps: list[float]  # between an area's first two sound touchdowns
     between: float  # variance from one touchdown to the next
     within: float | None  # variance of readings, where a touchdown has had several
 
     @classmethod
     def of(cls, areas: list[Touchdowns], log: bool) -> Experience:
-        values, gaps, variances, shares = [], [], [], []
+        values, sizes, gaps, variances, shares = [], [], [], [], []
         for touchdowns in areas[-_RECENT_AREAS:]:
             pooled = pool(touchdowns)
             if math.isnan(value := _on_scale(pooled.value, log)):
                 continue
             values.append(value)
+            sizes.append(abs(pooled.value))
             # On a log scale a small difference is a relative one.
             unit = pooled.value if log else 1.0
             variances += [
@@ -71,19 +73,34 @@ class Experience:
                 for row, good in zip(touchdowns, pooled.good, strict=True)
                 if good and len(row) > 1 and pool([row]).clean
             ]
-            # A pair is pooled alone, or a third touchdown would hide that the first two differed.
-            pair = touchdowns[:2]
-            if len(pair) == 2 and all(pool(pair, pooled.value, _spread(values[-9:], log)).good):
-                first, second = _means(pair)
-                gaps.append(abs(first - second) / unit)
-                shares.append(1 / len(pair[0]))
-        gaps, shares = gaps[-_RECENT_PAIRS:], shares[-_RECENT_PAIRS:]
+            # The first two, since a third touchdown would hide that those had differed.
+            if len(pair := _means(touchdowns[:2])) == 2:
+                gaps.append(abs(pair[0] - pair[1]) / unit)
+                shares.append(1 / len(touchdowns[0]))
+        # A short needs no second touchdown to be known for one, so it says nothing about trust.
+        gross = GROSS_RATIO * (1 if log else max(sizes, default=0))
+        gaps, shares = (
+            [gap for gap in gaps if gap <= gross][-_RECENT_PAIRS:],
+            shares[-_RECENT_PAIRS:],
+        )
         within = float(np.mean(variances[-3 * _RECENT_PAIRS :])) if variances else None
         between = 0.0
         if gaps:
             between = (np.median(gaps) / _MEDIAN_GAP) ** 2 - (within or 0) * np.mean(shares)
-        typical = 1.0 if log or not values else float(np.median(np.abs(values)))
-        return cls(log, len(areas), _spread(values), typical, gaps, max(float(between), 0), within)
+        return cls(
+            log=log,
+            areas=len(areas),
+            spread=_spread(values),
+            typical=1.0 if log or not sizes else float(np.median(sizes)),
+            largest=max(sizes, default=0.0),
+            gaps=gaps,
+            between=max(float(between), 0.0),
+            within=within,
+        )
+
+    def dwarfs(self, taken: Touchdowns) -> bool:
+        """Whether an area reads far above all others, as shorted pins do."""
+        return 0 < GROSS_RATIO * self.largest < min(map(abs, _means(taken)), default=0)
 
     def variance(self, readings: int) -> float:
         """Of one touchdown's mean."""
@@ -106,9 +123,9 @@ class Experience:
         return first == second or gap <= max(tolerance, harmless)
 
 
-def _spread(values: list[float], log: bool = False) -> float:
+def _spread(values: list[float]) -> float:
     """A standard deviation from the quartiles, which a few bad areas cannot inflate."""
-    if log or len(values) < 3:
+    if len(values) < 3:
         return 0.0
     low, high = np.quantile(values, [0.25, 0.75])
     return float(high - low) / 1.349
@@ -145,7 +162,8 @@ class AdaptivePlan(Plan):
     def is_settled(self, taken: Touchdowns) -> bool:
         means = _means(taken)
         if len(means) == 1 and self.expected:
-            return self.expected[0] <= means[0] <= self.expected[1]
+            lower, upper = self.expected
+            return lower <= means[0] <= upper and not self.experience.dwarfs(taken)
         agreeing = (
             sum(self.experience.agree(one, other, self.readings, self.harmless) for other in means)
             for one in means

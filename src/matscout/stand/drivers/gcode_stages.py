@@ -57,7 +57,7 @@ class _GcodeStage(Stage):
 
 class Grbl(_GcodeStage):
     _reset_asked = False
-    _deaf = False  # after a limit alarm it hears nothing but a reset
+    _deaf = False  # while homing and after a limit alarm, it hears nothing but a reset
 
     def _is_reply(self, line: str) -> bool:
         if line.startswith("Grbl "):
@@ -65,7 +65,10 @@ class Grbl(_GcodeStage):
                 raise self._restarted()
             return True
         if alarm := re.fullmatch(r"ALARM:(\d{1,2})", line, re.ASCII):
-            self.lost, self._deaf = f"alarm {alarm[1]}", True
+            self.lost = self.lost or f"alarm {alarm[1]}"
+            if self._reset_asked:
+                return False
+            self._deaf = True
             if alarm[1] in ("1", "2"):
                 raise self._limit_switch()
             raise MatscoutError(f"{self.name} raised alarm {alarm[1]}. See GRBL's manual.")
@@ -120,7 +123,9 @@ class Grbl(_GcodeStage):
     def _home(self, axes: str) -> None:
         # Its one cycle homes z, and then x and y.
         if axes == "z":
+            self._deaf = True
             self._command("$H", self.settings.move_timeout_s)
+            self._deaf = False
 
     def _unlock(self) -> None:
         self._command("$X")

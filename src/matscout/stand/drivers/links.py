@@ -79,7 +79,7 @@ class SerialLink:
                     raise Silence
                 self._received += port.read_until(end)
         line, self._received = self._received, b""
-        return line.decode(ENCODING).strip()
+        return line.strip().decode(ENCODING)
 
     def close(self) -> None:
         with suppress(OSError):
@@ -130,7 +130,7 @@ class VisaLink:
     def read(self, timeout: float) -> str:
         with self._open() as resource:
             resource.timeout = max(1000 * timeout, 1)
-            return resource.read_raw().decode(ENCODING).strip()
+            return resource.read_raw().strip().decode(ENCODING)
 
     def close(self) -> None:
         resource, self._resource = self._resource, None

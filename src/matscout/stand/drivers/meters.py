@@ -9,11 +9,11 @@ from itertools import cycle
 from typing import ClassVar
 
 from matscout.errors import MatscoutError
+from matscout.mapping.readings import OVERFLOW
 from matscout.stand.drivers.instrument import Instrument, expect
-from matscout.stand.drivers.links import Glitch, Link
+from matscout.stand.drivers.links import Glitch, Link, Silence
 from matscout.stand.settings import MeterSettings
 
-OVERFLOW = 1e37  # the meters write 9.9e37 for an overflow, and 9.91e37 for "not measured"
 _ERROR_QUEUE = 10
 _SLOWEST_CYCLE = 3 / 50  # seconds a mains cycle: autozero makes three conversions, at 50 Hz
 _OVER_RANGE, _COMPLIANCE, _PROTECTION, _RANGE_COMPLIANCE = 1 << 0, 1 << 3, 1 << 4, 1 << 16
@@ -30,7 +30,7 @@ class Reading:
 
 
 def _records(reply: str, count: int, number: str, status: str) -> list[tuple[float, float, int]]:
-    fields = [field.strip() for field in reply.split(",")]
+    fields = [field.strip(" ") for field in reply.split(",")]
     if len(fields) != 3 * count:
         raise Glitch(f"{len(fields)} numbers in a reply that should have {3 * count}")
     values = [
@@ -43,7 +43,8 @@ def _records(reply: str, count: int, number: str, status: str) -> list[tuple[flo
 
 
 def _reading(volts: float, amperes: float, status: int, limited: bool) -> Reading:
-    return Reading(volts, amperes, status, not limited and max(abs(volts), abs(amperes)) < OVERFLOW)
+    is_number = abs(volts) < OVERFLOW and 0 < abs(amperes) < OVERFLOW
+    return Reading(volts, amperes, status, is_number and not limited)
 
 
 def parse_2400(reply: str, count: int) -> list[Reading]:
@@ -82,7 +83,7 @@ class Meter(Instrument):
         self._link.close()
         self._echo = (self._echo + 1) % 100
         echo = str(100 + self._echo)
-        self._link.write(f"*ESE {echo};*ESE?")
+        self._link.write(f"*ESE {echo}", "*ESE?")
         next(line for line in self._replies() if line.lstrip("+") == echo)
 
     def identify(self) -> str:
@@ -117,34 +118,35 @@ class Meter(Instrument):
         terminals = "FRON" if self.settings.terminals == "front" else "REAR"
         commands = [command.format(self.settings) for command in self._SET_UP]
         self._link.write("*RST", "*CLS", f":ROUT:TERM {terminals}", *commands)
-        self._raise_errors()
+        if errors := self._errors():
+            raise Glitch(f"it reports {errors}")
         self._prepared = True
 
-    def _raise_errors(self) -> None:
+    def _errors(self) -> str:
         errors = []
         for _ in range(_ERROR_QUEUE):
             error = expect(r'([+-]?\d{1,5}),"(.*)"', self._query(":SYST:ERR?"))
             if not int(error[1]):
                 break
             errors.append(error[0])
-        if errors:
-            raise MatscoutError(f"{self.name} reports {'; '.join(errors)}. See its manual.")
+        return "; ".join(errors)
 
     def read(self, amperes: float, count: int) -> list[Reading]:
         """Source a current for so many readings. The pins must be in contact."""
         if not 0 < abs(amperes) <= self.settings.max_current_mA / 1000:
             raise MatscoutError(f"{1000 * amperes:g} mA is outside max_current_mA.")
         timeout = self._timeout * (1 + count / 30) + count * self.settings.nplc * _SLOWEST_CYCLE
-        tried = False
 
         def once() -> list[Reading]:
-            nonlocal tried
-            if tried:
-                # A command that the meter refused looks like a timeout until it is asked why.
-                self._raise_errors()
-            tried = True
             self._prepare()
-            readings = self._read(amperes, count, timeout)
+            try:
+                readings = self._read(amperes, count, timeout)
+            except Silence:
+                # A command that the meter refused looks like a timeout until it is asked why.
+                self._synchronise()
+                if errors := self._errors():
+                    raise Glitch(f"it reports {errors}") from None
+                raise
             for reading in readings:
                 # The source is accurate to 0.1% and 1 nA.
                 if reading.in_range and abs(reading.amperes - amperes) > abs(amperes) / 20 + 1e-9:

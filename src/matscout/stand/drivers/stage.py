@@ -21,7 +21,7 @@ class LimitSwitch(MatscoutError):
 
 
 class Stage(Instrument):
-    """Moves are absolute, so they can be repeated, and each is confirmed by reading the position."""
+    """Moves are absolute, so they can be repeated, and reading the position confirms each."""
 
     BAUD: ClassVar[int]
     STOP_BITS: ClassVar[int] = 1
@@ -87,10 +87,12 @@ class Stage(Instrument):
             self._prepare()
             self._prepared = True
         here = self._position()
+        # A number that has lost a digit is still a number, so one that is news is read twice.
+        expected = self._course and self._is_on_course(here)
+        if not expected and math.dist(here, self._position()) > TOLERANCE:
+            raise Glitch("its position keeps changing")
         # Not every controller says so when it restarts, but its position jumps.
         if not self._is_on_course(here):
-            if here != self._position():
-                raise Glitch("its position keeps changing")
             self.lost = self.lost or "it is not where it was left"
         return here
 

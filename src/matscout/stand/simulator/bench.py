@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 from matscout.errors import MatscoutError
-from matscout.mapping.readings import as_touchdowns
-from matscout.mapping.replay import (
+from matscout.mapping.clock import (
     MOVE_SECONDS,
     READING_SECONDS,
     SECONDS_PER_MM,
     TOUCHDOWN_SECONDS,
 )
+from matscout.mapping.readings import as_touchdowns
 
 FAULTS = {
     "short": "a touchdown reads about a megaohm, of either sign",
