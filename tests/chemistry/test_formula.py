@@ -48,6 +48,7 @@ def test_a_solid_solution_has_amounts_members_and_sites():
         ("0.9(0.94BNT-0.06BT)-0.1KNN", "0.846NBT-0.054BaTiO3-0.1K0.5Na0.5NbO3"),
         ("0BiFeO3-1PbTiO3", "PT"),
         ("0.30000000000000004BF-0.7PT", "0.3BF-0.7PT"),
+        ("0.99KN-0.01KF", "KNb0.99O2.97F0.01"),
         ("CuSO4·5H2O", "CuSH10O9"),
         ("(Fe50Ni50)80B20", "Fe0.4Ni0.4B0.2"),
     ],
@@ -90,6 +91,7 @@ def test_different_compositions_stay_apart(text, other):
         ("BaTiO3-δ5", "two numbers"),
         ("(1-x)PT-xBF", "no value"),
         ("BaxTiO3", "x has no value"),
+        ("Bi(MgTi)O3", "no amounts"),
         ("(Ba,Sr)TiO3", "no amounts"),
         ("0.5BZT-0.5BCT", "BZT is neither"),
         ("0.5BCN-0.5PT", "BCN is not a known abbreviation"),
@@ -135,7 +137,7 @@ def test_sites_follow_the_chemistry(text, a_site, b_site):
 
 
 groups = st.dictionaries(
-    st.sampled_from(["Ba", "Ti", "O", "Fe", "C", "Co", "N", "H"]), st.integers(1, 9), min_size=1
+    st.sampled_from(["Ba", "Ti", "O", "Fe", "C", "Co", "N", "H"]), st.integers(2, 9), min_size=1
 ).map(lambda amounts: "".join(f"{symbol}{amount}" for symbol, amount in amounts.items()))
 
 

@@ -32,11 +32,11 @@ def _parts(value: object) -> int:
     try:
         share = read_number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
-        raise MatscoutError(f'{value} is not a share. Write it like 0.05 or "1/3".') from None
+        raise MatscoutError(f'{value!r:.40} is not a share. Write it like 0.05 or "1/3".') from None
     if not 0 <= share <= 1:
-        raise MatscoutError(f"a share lies between 0 and 1, not at {value}. Write 30% as 0.3.")
+        raise MatscoutError(f"a share lies between 0 and 1, not at {share:g}. Write 30% as 0.3.")
     if abs(share * PARTS - round(share * PARTS)) > 1e-6 or 0 < share < 1e-4:
-        raise MatscoutError(f"{value} is too fine. Use at most four decimals, or thirds.")
+        raise MatscoutError(f"{share:g} is too fine. Use at most four decimals, or thirds.")
     return round(share * PARTS)
 
 
@@ -46,7 +46,7 @@ def _listed(value: object) -> object:
 
 def _symbol(text: str) -> str:
     if (symbol := text.strip().capitalize()) not in SYMBOLS:
-        raise MatscoutError(f"{text} is not an element. Check its spelling.")
+        raise MatscoutError(f"{text!r:.40} is not an element. Check its spelling.")
     return symbol
 
 

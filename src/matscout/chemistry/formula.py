@@ -15,6 +15,7 @@ MAX_LENGTH = 300
 
 Mixture = tuple[tuple[float, Member], ...]
 
+_ADDITIVES = {"KF", "KI", "KOH"}
 _PLAIN = re.compile(r"[A-Za-z0-9./()-]*")
 _SPELLINGS = str.maketrans(
     dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True))
@@ -91,7 +92,6 @@ def is_formula(text: object) -> bool:
         return False
 
 
-@lru_cache(maxsize=4096)
 def fraction_text(share: Fraction) -> str:
     """A decimal where that reads back exactly, and a ratio otherwise."""
     decimal = f"{float(share):.6f}".rstrip("0").rstrip(".")
@@ -135,7 +135,8 @@ def _read_mixture(text: str) -> Mixture:
     perovskites = [bool(member.a_site) for member in members]
     for member in members:
         # Next to a perovskite, BCN is far likelier a lab's shorthand than boron carbonitride.
-        if any(perovskites) and member.text.isalpha() and member.text[1:].isupper():
+        capitals = member.text.isalpha() and member.text[1:].isupper()
+        if any(perovskites) and capitals and member.text not in _ADDITIVES:
             raise MatscoutError(
                 f"{member.text} is not a known abbreviation. Write its formula out."
             )

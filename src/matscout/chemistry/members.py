@@ -21,6 +21,7 @@ ROUNDING = 0.0016
 # Ceramics are made with some vacancies or excess, and keep their sites all the same.
 NONSTOICHIOMETRY = 0.15
 _MAX_CHARGE_STATES = 64
+_NO_AMOUNTS = "a list such as ({}) gives no amounts. Write their shares, as in (Ba0.7Sr0.3)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +111,7 @@ def _complaint(found: str, text: str) -> str:
     if found == ")":
         return "its brackets are empty or do not pair up. Correct them."
     if found == ",":
-        return "a list such as (Ba,Sr) gives no amounts. Write them, as in (Ba0.7Sr0.3)."
+        return _NO_AMOUNTS.format("Ba,Sr")
     if found in "xyz" or (found[-1] in "xyz" and found[:-1] in SYMBOLS):
         return f"{found[-1]} has no value. Write the number in its place."
     if text.isalpha() and text.isupper():
@@ -125,6 +126,9 @@ def _shared_site(group: list[tuple[str, float]]) -> list[tuple[str, float]]:
     symbols, shares = [symbol for symbol, _ in group], [share for _, share in group]
     if any(symbol in ANIONS and share >= 1 for symbol, share in group):
         return group  # an ion or a compound, such as (SO4)
+    if len(group) > 1 and set(shares) == {1} and not {"C", "H"} & set(symbols):
+        # Bi(MgTi)O3 means a half of each, and Bi2(MgTi)O6 one of each.
+        raise MatscoutError(_NO_AMOUNTS.format("".join(symbols)))
     if len(group) > 1 and abs(sum(shares) - 100) < 0.2:
         shares = [share / 100 for share in shares]  # percentages, as in (Fe50Ni50)80B20
     filled = adding_up(shares, max(1.0, round(sum(shares), 0)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations, product
 from math import comb
 
@@ -133,8 +134,10 @@ def _solved(ions: Ions, charge: int, grid: list[int], y: Shares) -> Iterator[Fil
 def _site_text(ions: Ions, shares: Filling) -> str:
     if len(ions) == 1:
         return ions[0][1]
-    parts = (
-        symbol + fraction_text(Fraction(share, _WHOLE))
-        for (_, symbol), share in zip(ions, shares, strict=True)
-    )
+    parts = [symbol + _share_text(share) for (_, symbol), share in zip(ions, shares, strict=True)]
     return f"({''.join(parts)})"
+
+
+@lru_cache(maxsize=PARTS)
+def _share_text(share: int) -> str:
+    return fraction_text(Fraction(share, _WHOLE))

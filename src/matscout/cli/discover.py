@@ -120,9 +120,7 @@ def new(
     ]
     showing.print_rows(fact for fact in facts if fact[1])
     if started.left_out and not started.imports:
-        progress(
-            f"If {candidates} holds results, add them: matscout tell {path} --file {candidates}"
-        )
+        progress(f"If it holds results: matscout tell {path} --history --file {candidates}")
     progress(f"Next: matscout ask {path} -n 3")
 
 
