@@ -79,7 +79,7 @@ def tell(
         ),
     ] = None,
     file: Annotated[
-        Path | None, typer.Option("--file", "-f", help="A file of results, or a folder of curves.")
+        Path | None, typer.Option("--file", help="A file of results, or a folder of curves.")
     ] = None,
     variance: Annotated[float | None, typer.Option(help="Of the value, if it is known.")] = None,
     note: Note = "",

@@ -61,13 +61,16 @@ def decode(name: str, data: bytes, options: Options) -> str:
     from charset_normalizer import from_bytes
 
     allowed = [options.encoding] if options.encoding else _ENCODINGS
-    best = from_bytes(data, cp_isolation=allowed, threshold=10, preemptive_behaviour=False).best()
-    if best is None or "\0" in str(best):
+    found = from_bytes(data, cp_isolation=allowed, threshold=10, preemptive_behaviour=False)
+    # Its ranking goes by prose, and can put a code page above valid UTF-8 in a table of numbers.
+    wide = 5 * data.count(0) > len(data)
+    best = max(found, key=lambda match: match.encoding == "utf_8" and not wide, default=None)
+    if best is None:
         raise MatscoutError(
             f"{name} is not a table in a known encoding. Save it as CSV or xlsx, or name its "
             f"encoding, such as {options.flag('encoding')} shift_jis."
         )
-    return str(best)
+    return str(best).replace("\0", " ")
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
@@ -148,7 +151,8 @@ def _separator(lines: list[str], options: Options) -> str:
             return sum(1 + found for size, found in counts if 1 < size <= 2 * found)
         return sum(1 + found for size, found in counts if size > 1)
 
-    marks = [mark for mark in SEPARATORS.values() if mark != options.decimal]
+    quoted = any('"' in line for line in sample)
+    marks = [mark for mark in SEPARATORS.values() if mark != options.decimal or quoted]
     if sum(any(mark in line for mark in "\t;|") or ", " in line for line in sample) * 2 > len(
         sample
     ):

@@ -26,6 +26,7 @@ from matscout.files.units import conversion, is_unit
 from matscout.models.arrays import Floats
 
 _SAMPLE = 300
+_SMALL = 100  # among numbers below this, one over a thousand is more likely a slip of the mark
 _NOT_PLAIN = re.compile(r"[^0-9eE.+\-\n]")
 
 
@@ -111,6 +112,8 @@ class Table:
         flags = [bool(flag) for flag in unwanted]
         if not any(flags):
             return
+        if all(flags):
+            raise self.error(f"every row was left out ({reason}).")
         for index in np.flatnonzero(flags):
             text = " ".join(column.cells[index] for column in self.columns[:8])
             self.left_out.append(LeftOut(self.rows[index], reason, text.strip()[:80]))
@@ -149,29 +152,32 @@ class Table:
     def _point_is_decimal(self, column: Column) -> bool:
         if self.options.decimal:
             return self.options.decimal == "."
-        return self.separator in (",", "") or any(
-            "." in cell and not is_ambiguous(cell) for cell in column.cells
-        )
+        dotted = [cell for cell in column.cells if "." in cell]
+        return self.separator == "," or not dotted or not all(map(is_ambiguous, dotted))
 
     def _decimal(self, column: Column, texts: list[str]) -> str:
+        """Only 1,234 and 1.234 are in doubt. The column decides, else the file, else nothing."""
         doubtful = next(filter(is_ambiguous, texts), None)
         if self.options.decimal or doubtful is None:
             return self.options.decimal or "."
-        mark = doubtful[-4]
-        marks = decimal_marks(texts)
-        if not marks:
+        mark, marks = doubtful[-4], decimal_marks(texts)
+        # A workbook's true numbers say nothing about those that it holds as text.
+        if not marks and self.separator:
             marks = self._decimal_marks
             # Someone may have typed decimal commas into a file that a program wrote with points.
             if marks == {"."} and mark == "," and self.separator != ",":
                 marks = set()
             elif not marks and (mark == ",") == (self.separator == ";"):
                 marks = {mark}
-        if len(marks) == 1:
+        sure = [abs(to_float(text, ".") or 0) for text in texts if not is_ambiguous(text)]
+        among_small = 0 < max((size for size in sure if size < np.inf), default=0) < _SMALL
+        if len(marks) == 1 and (mark in marks or not among_small):
             return next(iter(marks))
         index = next(i for i, cell in enumerate(column.cells) if split_unit(cell)[0] == doubtful)
+        flag = self.options.flag("decimal")
         raise self.error(
             f"{doubtful} under {column.label} could be a decimal or thousands. Name the decimal "
-            f"mark with {self.options.flag('decimal')} , or {self.options.flag('decimal')} .",
+            f'mark with {flag} "," or {flag} "."',
             index,
         )
 

@@ -64,6 +64,8 @@ def _misfit(amounts: list[Floats]) -> float:
 def _amounts_among(table: Table, bare: list[Column], sure: list[Column]) -> list[Column]:
     """A symbol alone may mean something else. The columns that add up to a whole are amounts."""
     values = {column: table.numbers(column)[:2000] for column in bare + sure}
+    if {"V", "I"} <= {c.heading.element for c in bare} and len(values) < 4:
+        bare = [column for column in bare if column.heading.element not in "VI"]
     doubtful = [c for c in bare if len(c.heading.element) == 1 or c.heading.element in _DOUBTFUL]
     doubtful.sort(key=lambda column: column.heading.element not in _OTHER_MEANING)
     doubtful = doubtful[:_MOST_DOUBTS]

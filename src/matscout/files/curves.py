@@ -47,6 +47,8 @@ class Curves:
 
     def common_channels(self) -> Floats:
         """The first curve's, as far as all the curves reach."""
+        if not self.curves:
+            raise self.table.error("no row has a curve. Fill it in and save it first.")
         low, high = (max(c[0] for c, _ in self.curves), min(c[-1] for c, _ in self.curves))
         first = self.curves[0][0]
         channels: Floats = first[(first >= low) & (first <= high)]

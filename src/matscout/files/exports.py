@@ -205,8 +205,8 @@ def _readings(
 
 def _repeats(data: dict[str, Any], units: dict[str, str]) -> list[dict[str, Any]]:
     values = data.pop("values", {})
-    shared = data.pop("features", {})
-    shared |= {"outcome": data.pop("outcome", None), "purity (%)": data.pop("purity", None)}
+    judged = {"outcome": data.pop("outcome", None), "purity (%)": data.pop("purity", None)}
+    shared = data.pop("features", {}) | judged
     headings = [_with_unit(name, unit) for name, unit in units.items()]
     repeats = list(zip_longest(*(values.get(name, [None]) for name in units)))
     return [shared | dict(zip(headings, repeat, strict=True)) for repeat in repeats]

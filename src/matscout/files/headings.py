@@ -99,7 +99,7 @@ def is_qualifier(text: str) -> bool:
 @lru_cache(4096)
 def parse_heading(text: str, group: str = "") -> Heading:
     """`group` is the heading above this one, which may span several columns."""
-    text = " ".join(text[:200].split())
+    text = " ".join(unicodedata.normalize("NFKC", text[:200]).replace("μ", "µ").split())
     name, unit = _name_and_unit(text)
     words = plain(text if _FILLER.search(plain(unit)) else name)
     role = next((role for role, form in _ROLES.items() if re.fullmatch(form, words)), "")
@@ -128,6 +128,11 @@ def _bounded(form: str) -> str:
 
 
 def _name_and_unit(text: str) -> tuple[str, str]:
+    for match in re.finditer(r"[(\[]([^(\[]*)[)\]]|°\s?[CFK]\b", text):
+        unit = (match[1] or match[0]).strip()
+        if match.start() and is_unit(unit) and not re.search(r"/\s?$", text[: match.start()]):
+            before = text[: match.start()].rstrip(" _,").removesuffix(" in")
+            return f"{before} {text[match.end() :].strip()}".strip(" _"), unit
     if match := _BRACKETS.fullmatch(text):
         return match[1], match[2].strip()
     if match := _TRAILING.fullmatch(text):
@@ -149,7 +154,7 @@ def _element(text: str, share: str) -> str:
     if share_in(text):
         words = re.sub("|".join(map(_bounded, _SHARES.values())), " ", words)
     words = " ".join(_FILLER.sub(" ", _SIGNAL.sub(" ", words)).split()).removeprefix("x ")
-    words = words.removeprefix("in ").removesuffix(" in") if len(words) > 3 else words
+    words = words.removesuffix(" in") if share else words
     match = _LINE.fullmatch(words)
     # AlK and Al K name an X-ray line, but Bk or Sm are elements of their own.
     symbol = words.title() if words.title() in SYMBOLS else match[1].title() if match else ""

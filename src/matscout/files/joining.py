@@ -38,7 +38,7 @@ def join(
     keyed: bool = True,
     origins: Sequence[Sequence[float]] = (),
 ) -> Join:
-    """`keyed` is false where the areas' keys only count their rows. `origins` have served before."""
+    """`keyed` is false where the areas' keys only count rows. `origins` have served before."""
     options = table.options
     placed = sites.points is not None and "x" in areas
     by_id = find_keys(sites.ids, areas.index) if sites.ids and keyed else None
@@ -140,7 +140,7 @@ def _turned_onto(table: Table, joined: Join, areas: pd.DataFrame) -> Join:
 
 
 def _centre(points: Floats) -> Floats:
-    """0, 0 if the points lie around it. Else their middle, measured from the side without a flat."""
+    """0, 0 if the points lie around it. Else their middle, which a wafer's flat must not shift."""
     low, high = points.min(axis=0), points.max(axis=0)
     if (np.abs(low + high) <= (high - low) / 4).all():
         return np.zeros(2)

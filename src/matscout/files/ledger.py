@@ -133,7 +133,8 @@ class Ledger:
             if dropped := [entry for entry in changed if entry.key not in renewed]:
                 self._table.note(
                     f"An earlier version had results for {listed(e.key for e in dropped)}, which "
-                    f"still count. If they were wrong, retract entry {listed(e.number for e in dropped)}."
+                    "still count. If they were wrong, retract entry "
+                    f"{listed(e.number for e in dropped)}."
                 )
             return sheet, [entry for entry in changed if entry.key in renewed]
         return None, []
@@ -142,7 +143,7 @@ class Ledger:
 def retract(
     campaign: Campaign, key: object = None, *, entry: int | None = None, note: str = ""
 ) -> list[Entry]:
-    """Withdraw a key's latest entry or a numbered one. An import's entry takes its results along."""
+    """Withdraw a key's latest entry or a numbered one. An import takes its results along."""
     with campaign.batch(exclusive=True):
         first = campaign.retract(key, entry=entry, note=note)
         tokens = first.data["records"] if first.action == IMPORT else {}

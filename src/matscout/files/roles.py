@@ -30,8 +30,8 @@ _BY_HEADING = (
 )
 _RESISTANCE = re.compile(r"r ?(s|sh|sq|sheet)?|(sheet )?res(istance|istivity)?|rho|ρ|widerstand")
 _CONDITION = re.compile(
-    r"[iuv]|(source )?(current|voltage)|t|temp|temperature|humidity|rh|range|nplc|(live |real )?time"
-    r"|lt|status|flag|order|lower|upper|.*\b(density|factor)"
+    r"[iuv]|(source )?(current|voltage)|t|temp|temperature|humidity|rh|range|nplc"
+    r"|(live |real )?time|lt|status|flag|order|lower|upper|.*\b(density|factor)"
 )
 
 
@@ -166,7 +166,7 @@ def ohms_law(table: Table) -> tuple[Column, Column] | None:
 
 
 def _stem(column: Column) -> str:
-    """R1, R2 and R3 are repeats of R. Numbers from 30 up are more likely a condition, as in R300."""
+    """R1, R2 and R3 are repeats of R. From 30 up a number is rather a condition, as in R300."""
     return re.sub(r"(?<=[^\d ]) ?#? ?[12]?\d$", "", plain(column.heading.name))
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from matscout.files.numbers import is_missing
 from matscout.files.options import Options
 from matscout.files.outcomes import holds_outcomes, read_outcomes, read_purities
 from matscout.files.results import in_unit
+from matscout.files.roles import measured_rows
 from matscout.files.sites import as_keys
 from matscout.files.table import read_table
 
@@ -54,11 +57,13 @@ def read_pool(
             f"none of {listed(table.columns, 12)} is known to hold {missing[0]}. Name the column "
             f"with {table.options.flag('value')}."
         )
-    values, units = {}, {}
+    for column in columns.values():
+        column.role = "value"
+    candidates, values, units = candidates_of(table), {}, {}
     for name, column in columns.items():
-        column.role, label = "value", name if names else column.heading.name
-        values[label], units[label] = in_unit(table, column, "")
-    candidates = candidates_of(table)
+        label = name if names else column.heading.name
+        numbers, units[label] = in_unit(table, column, "")
+        values[label] = np.where(measured_rows(table, name), numbers, np.nan)
     results = pd.DataFrame(values, candidates.index).replace([np.inf, -np.inf], np.nan)
     if any(outcomes := read_outcomes(table)):
         results["outcome"] = outcomes
@@ -70,7 +75,7 @@ def read_pool(
 
 
 def read_sample_table(path: str | Path, options: Options, features: Sequence[str] = ()) -> Table:
-    """Columns that are headed exactly as one of `features` are features, whatever they sound like."""
+    """A column that is headed exactly as one of `features` is that, whatever it sounds like."""
     table = read_table(path, options)
     stated = {column.role.replace("failed", "outcome") for column in table.columns}
     ours = bool(table.named("matscout_version"))
@@ -182,7 +187,11 @@ def candidates_of(table: Table) -> pd.DataFrame:
             f"{table.options.flag('role')} COLUMN=feature."
         )
     blank = [not any(cells) for cells in zip(*(column.cells for column in used), strict=True)]
-    table.leave_out(blank, "describes no sample")
+    if any(blank):
+        table.note(
+            f"Left out, as it describes no sample: row {listed(compress(table.rows, blank))}."
+        )
+        table.leave_out(blank, "describes no sample")
     bare = [column for column in used if plain(column.text) == column.heading.element.lower()]
     features: dict[str, Any] = {}
     for column in used:
@@ -222,7 +231,8 @@ def category(cell: str) -> str:
     """Air and air are one category, and Co and CO are two."""
     if cell.lower() != "none" and len(cell) > 2 and is_missing(cell):
         return ""
-    return cell if len(cell) <= 2 else " ".join(cell.casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", cell).rstrip(".").split()) or cell
+    return text if len(text) <= 2 else text.casefold()
 
 
 def _keys(table: Table) -> pd.Index:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -65,7 +66,7 @@ def find_keys(ids: Sequence[Key], keys: pd.Index) -> Integers:
 
 
 def _loosely(key: str) -> str:
-    return str(as_keys([key])[0]).casefold()
+    return unicodedata.normalize("NFKC", str(as_keys([key])[0])).casefold()
 
 
 def read_sites(table: Table) -> Sites:
@@ -76,10 +77,11 @@ def read_sites(table: Table) -> Sites:
             index = column.cells.index("")
             raise table.error(f"{column.label} is empty. Fill it in, or delete the row.", index)
         ids = pd.Series(as_keys(column.cells))
-    places = None if points is None else _numbered(points.round(4) @ np.array([1, 1j]))
-    if column and points is not None and places is not None:
+    places = None
+    if points is not None:
+        places = _numbered(points.round(4) @ np.array([1, 1j]))
         _check_one_library(table, places)
-        if ids is None or not _names_areas(table, column, ids, points, places):
+        if column and (ids is None or not _names_areas(table, column, ids, points, places)):
             ids, column.role = None, ""
     codes = np.arange(len(table.rows)) if places is None else places
     codes = codes if ids is None else _numbered(ids.to_numpy())

@@ -137,4 +137,4 @@ def _converted(numbers: list[float], word: str, own: str, unit: str) -> list[flo
         )
     if (change := conversion(own, unit)) is None:
         raise MatscoutError(f"{own} cannot be converted to the campaign's {unit}.")
-    return [number * change[0] + change[1] for number in numbers]
+    return [float(f"{number * change[0] + change[1]:.15g}") for number in numbers]

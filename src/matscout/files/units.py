@@ -18,6 +18,7 @@ _BASES = {
 _MULTIPLES = {
     "Å": ("m", 1e-10), "min": ("s", 60.0), "h": ("s", 3600.0), "%": ("%", 1.0), "ppm": ("%", 1e-4),
 }  # fmt: skip
+_SIGNS = str.maketrans("μΜ−˚", "uu-°")
 _WORDS = {
     "ohms?": "Ω", "volts?": "V", "amp(ere)?s?": "A", "met(er|re)s?": "m", "microns?": "um",
     "angstroms?": "Å", "square|□|sq\\.": "sq", "secs?|seconds?": "s", "hours?|hrs?": "h",
@@ -61,7 +62,7 @@ def conversion(source: str, target: str) -> tuple[float, float] | None:
 
 
 def _spelling(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().replace("μ", "u").replace("−", "-")
+    return unicodedata.normalize("NFKC", text).strip().translate(_SIGNS)
 
 
 def _parse(text: str) -> _Unit | None:
@@ -92,11 +93,12 @@ def _parse(text: str) -> _Unit | None:
 
 
 def _simple(symbol: str) -> tuple[str, float] | None:
+    symbol = "mm" if symbol.lower() == "mm" else symbol
     for spelling in (symbol, _ANY_CASE.get(symbol.lower(), ""), symbol.replace("U", "u", 1)):
         if spelling in _MULTIPLES:
             return _MULTIPLES[spelling]
         if spelling in _BASES:
             return spelling, 1.0
-        if spelling[:1] in _PREFIXES and spelling[1:] in _BASES and symbol not in ("MM", "Mm"):
+        if spelling[:1] in _PREFIXES and spelling[1:] in _BASES:
             return spelling[1:], _PREFIXES[spelling[0]]
     return None
