@@ -188,3 +188,19 @@ def test_many_candidates_make_few_points(trace):
     cloud, values = trace(plot(campaign, "chances"), "predicted"), campaign.predict().value[8:]
     assert len(cloud.x) <= MAX_POINTS
     assert max(cloud.y) > values.max() - 0.03 * np.ptp(values)
+
+
+def test_the_boundary_of_a_plain_table_lies_along_the_feature_that_decides(table):
+    campaign = DiscoveryCampaign(table, goal="boundary", features=list(table))
+    for key in range(30):
+        campaign.tell(key, outcome="made" if table.label[key] < 0.5 else "failed")
+    assert plot(campaign, "boundary").layout.xaxis.title.text == "label"
+
+
+def test_the_boundary_of_plain_formulas_is_drawn_by_their_elements(trace):
+    formulas = [f"{a}{b}O3" for a in ("Ba", "Sr", "Ca") for b in ("Ti", "Zr", "Hf")]
+    campaign = DiscoveryCampaign(pd.DataFrame({"formula": formulas}), goal="boundary")
+    for formula in ("BaTiO3", "BaZrO3", "SrTiO3", "CaHfO3", "CaZrO3", "BiFeO3"):
+        campaign.tell(formula, outcome="failed" if "Ca" in formula else "made")
+    figure = plot(campaign, "boundary")
+    assert len(trace(figure, "failed").x) == 2 and len(trace(figure, "made").x) == 3

@@ -11,18 +11,19 @@ from matscout.views.map_figures import add_measured, painted
 from matscout.views.map_view import MapView
 from matscout.views.marks import add_band
 from matscout.views.quantity import Quantity
-from matscout.views.theme import BLUE, CATEGORIES, INK, dot, new_figure, with_unit
+from matscout.views.theme import BLUE, CATEGORIES, INK, dot, new_figure
 
 
 def _colour(region: int) -> str:
     return CATEGORIES[(region - 1) % len(CATEGORIES)]
 
 
-def _curve_figure(view: MapView) -> go.Figure:
+def _with_axes(figure: go.Figure, view: MapView) -> go.Figure:
     settings = view.campaign.settings
-    figure = new_figure(with_unit(settings.channel_name or "Channel", settings.channel_unit))
+    along = Quantity(settings.channel_name or "Channel", settings.channel_unit)
     height = Quantity(settings.name, settings.unit, view.quantity.log)
-    return figure.update_layout(yaxis=height.axis(), showlegend=True)
+    drawn = [value for trace in figure.data for value in trace.y]
+    return figure.update_layout(xaxis=along.axis([]), yaxis=height.axis(drawn), showlegend=True)
 
 
 def regions(view: MapView) -> go.Figure:
@@ -40,7 +41,7 @@ def regions(view: MapView) -> go.Figure:
 
 def spectra(view: MapView) -> go.Figure:
     """The mean of the curves measured in each region, so that nothing here is predicted."""
-    figure = _curve_figure(view)
+    figure = new_figure()
     measured = view.regions[~view.unmeasured & (view.regions > 0)]
     for region, members in measured.groupby(measured):
         curves = [view.campaign.predict_curve(key)["value"] for key in members.index]
@@ -51,7 +52,7 @@ def spectra(view: MapView) -> go.Figure:
             line={"color": _colour(int(str(region))), "width": 1.5},
             name=f"region {region} ({len(curves)})",
         )
-    return figure
+    return _with_axes(figure, view)
 
 
 def least_certain(view: MapView) -> Key:
@@ -61,7 +62,7 @@ def least_certain(view: MapView) -> Key:
 
 
 def curve(view: MapView, area: Key) -> go.Figure:
-    figure = _curve_figure(view)
+    figure = new_figure()
     band = view.campaign.predict_curve(area).sort_index()
     if not view.unmeasured.loc[area]:
         name, colour = "measured", INK
@@ -74,4 +75,4 @@ def curve(view: MapView, area: Key) -> go.Figure:
         scan = pd.DataFrame(view.replay.scan[area], columns=view.campaign.settings.channels)
         truth, line = scan.mean().sort_index(), {"color": INK, "width": 1, "dash": "dot"}
         figure.add_scatter(x=truth.index, y=truth, mode="lines", line=line, name="full scan")
-    return figure
+    return _with_axes(figure, view)

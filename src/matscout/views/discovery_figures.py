@@ -100,7 +100,7 @@ def best(view: DiscoveryView) -> go.Figure:
     history, steps = samples["history"], (~samples["history"]).cumsum()
     found = samples["value"].where(samples["outcome"] != "failed")
     figure = marks.record_figure(
-        samples["best"].groupby(steps).last(), view.quantity, "Experiments"
+        samples["best"].groupby(steps).last(), view.quantity.axis(found), "Experiments"
     )
     if len(earlier := samples[history & found.notna()]):
         points = {"x": np.zeros(len(earlier)), "y": earlier["value"], "marker": dot(FAINT, 7)}
@@ -152,7 +152,9 @@ def front(view: DiscoveryView, other: int) -> go.Figure:
         Quantity(wanted.name, wanted.unit, log=0 < LOG_SPAN * low <= high)
         for wanted, (low, high) in zip(pair, spans, strict=True)
     )
-    figure = new_figure().update_layout(xaxis=across.axis(), yaxis=up.axis(), showlegend=True)
+    figure = new_figure().update_layout(
+        xaxis=across.axis(spans[0]), yaxis=up.axis(spans[1]), showlegend=True
+    )
     add_cloud(figure, view, x, y)
     leading = found[found.index.isin(view.campaign.front().index)].sort_values("value")
     joined = len(properties) == 2 and all(wanted.goal in ("max", "min") for wanted in pair)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from matscout.errors import MatscoutError
-from matscout.views import discovery_figures, space_figures
+from matscout.views import boundary_figures, discovery_figures, space_figures
 from matscout.views.discovery_view import DiscoveryView
 from matscout.views.marks import MAX_POINTS
 from matscout.views.panel import Panel
@@ -82,12 +82,10 @@ def _systems(view: DiscoveryView, pair: str | None) -> Iterator[Panel]:
 def _boundary(view: DiscoveryView) -> Iterator[Panel]:
     if len(view.pairs) > 2:
         caption = "The chance along each solid solution, averaged over the ratio of its cations."
-        draw = partial(space_figures.boundary_by_system, view)
+        draw = partial(boundary_figures.by_system, view)
     else:
-        caption = (
-            "Every candidate by its features, or by the two directions in which they vary most."
-        )
-        draw = partial(space_figures.boundary_by_features, view)
+        caption = "Over the two features that the chance follows most, averaged where they tie."
+        draw = partial(boundary_figures.by_features, view)
     yield Panel("boundary", "Where it forms", caption, draw, wide=len(view.pairs) > 25)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from matscout.discovery.columns import formula_column
 from matscout.views.marks import hover
 from matscout.views.quantity import Quantity
 from matscout.views.theme import chance
@@ -68,7 +69,7 @@ class DiscoveryView:
 
     @property
     def labels_are_formulas(self) -> bool:
-        return [name.lower() for name in self.campaign.features] == ["formula"]
+        return self.campaign.features == [formula_column(self.campaign.features)]
 
     @cached_property
     def systems(self) -> pd.DataFrame:

@@ -43,7 +43,7 @@ def discovery_facts(view: DiscoveryView) -> list[Fact]:
         new = status.error_new_system
         note = "mean absolute" if new is None else f"{_error(view, new)} for a new system"
         facts.append(Fact("Held-out error", _error(view, status.error), note))
-    if status.accuracy is not None:
+    if status.accuracy is not None and status.made and status.failed:
         new = status.accuracy_new_system
         note = "" if new is None else f"{new:.0%} for a new system; "
         note += f"{view.guessing:.0%} by guessing"
@@ -182,7 +182,7 @@ def _validation(view: DiscoveryView) -> list[str]:
         if status.coverage is not None:
             words += f", and the 95% intervals covered {status.coverage:.0%} of the values"
         sentences.append(f"{words}.")
-    if status.accuracy is not None:
+    if status.accuracy is not None and status.made and status.failed:
         words = f"Whether a held-out sample formed was predicted rightly for {status.accuracy:.0%}"
         if status.accuracy_new_system is not None:
             words += f" ({status.accuracy_new_system:.0%} with a whole system held out)"

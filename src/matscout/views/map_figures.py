@@ -29,17 +29,18 @@ from matscout.views.theme import (
 Remarks = npt.NDArray[np.str_] | None  # a further line of hover text per area
 
 MAX_NUMBERED = 99  # two digits fit in a marker
+MAX_RINGED = 200
 MAX_ELEMENTS = 6
 OUT_OF_RANGE_GREY = "#8b949e"
 # Open shapes go around an area's disc, which leaves its number readable.
 FLAG_SHAPES = {
-    "bad touchdown": ("square-open", 20),
-    "outlier": ("diamond-open", 21),
+    "bad touchdown": ("square-open", 22),
+    "outlier": ("diamond-open", 23),
     "bad": ("x", 11),
     "skipped": ("hourglass", 11),
     "pending": ("circle", 10),
     "next": ("cross", 13),
-    "best": ("star-open", 27),
+    "best": ("star-open", 30),
 }
 
 
@@ -100,10 +101,17 @@ def add_measured(figure: go.Figure, view: MapView, plane: Plane) -> None:
 def _add_rings(figure: go.Figure, view: MapView, plane: Plane) -> None:
     """Measured areas as discs in their own colour, numbered where the numbers can be read."""
     rows = where(view.prediction["measured"] & ~view.unmeasured)
-    if not len(rows):
+    if not len(rows) or len(rows) == len(view.prediction) > MAX_NUMBERED:
+        return
+    if len(rows) > MAX_RINGED:
+        specks = {"marker": {"color": INK, "size": 3}, "name": "measured", "hoverinfo": "skip"}
+        figure.add_trace(plane.points(rows, **specks))
         return
     numbered = len(rows) <= MAX_NUMBERED and plane is view.plane
-    size = 16 if numbered else 9 if len(rows) < 300 else 5
+    size = 16 if numbered else 11 if len(rows) <= MAX_NUMBERED else 8
+    # A white ring inside a dark one shows on any colour.
+    rim = {"color": INK, "size": size + 3}
+    figure.add_trace(plane.points(rows, marker=rim, showlegend=False, hoverinfo="skip"))
     values = view.quantity.scaled(view.prediction["value"].iloc[rows])
     ink = np.where(values > np.dot(view.value_span, [0.4, 0.6]), INK, "white")
     known = np.isfinite(values)
@@ -111,7 +119,7 @@ def _add_rings(figure: go.Figure, view: MapView, plane: Plane) -> None:
         (known, {"color": values[known], "coloraxis": "coloraxis"}),
         (~known, {"color": OUT_OF_RANGE_GREY}),
     ):
-        edge = {"color": ink[part].tolist() if numbered else INK, "width": 1.3}
+        edge = {"color": "white", "width": 1.2}
         discs = plane.points(rows[part], marker=fill | {"size": size, "line": edge})
         if numbered:
             discs.update(
@@ -207,9 +215,9 @@ def composition(view: MapView) -> go.Figure:
         ):
             x, y = view.composition[column].where(mask), areas["value"]
             rows = thin(x, view.quantity.scaled(y), MAX_POINTS // len(columns))
-            points = go.Scatter(x=x.iloc[rows], y=y.iloc[rows], mode="markers", marker=marker)
-            points.update(name=name, legendgroup=name, showlegend=place == 1)
-            figure.add_trace(points.update(describe(view, rows)), row=1, col=place)
+            points = {"x": x.iloc[rows], "y": y.iloc[rows], "mode": "markers", "marker": marker}
+            legend = {"name": name, "legendgroup": name, "showlegend": place == 1}
+            figure.add_scatter(row=1, col=place, **points, **legend, **describe(view, rows))
         figure.update_xaxes(title_text=text(column_title(view.composition, column)), col=place)
-    figure.update_yaxes(type=view.quantity.axis()["type"])
-    return figure.update_layout(yaxis=view.quantity.axis())
+    up = view.quantity.axis(areas["value"])
+    return figure.update_yaxes(up | {"title_text": ""}).update_layout(yaxis=up)

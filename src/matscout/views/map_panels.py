@@ -18,12 +18,12 @@ def map_panels(view: MapView, area: object = None) -> Iterator[Panel]:
     if view.prediction["value"].isna().all():
         return
     if view.replay is not None:
-        caption = "Every area as the full scan measured it, in the same colours as the map."
+        caption = "Every area as measured, in the map's colours. A few extremes may saturate them."
         yield Panel("truth", "Full scan", caption, partial(map_figures.truth, view))
     if view.has_curves:
         yield from _curves(view, area)
     if view.campaign.settings.goal != "map":
-        caption = "Each measurement in turn, under the best one until then."
+        caption = "Each measurement in turn, with the best one until then."
         yield Panel("best", "Best area so far", caption, partial(map_progress.best, view))
     if view.unmeasured.any():
         caption = "Half the width of the interval that a measurement should fall in 19 times in 20."
@@ -40,7 +40,9 @@ def map_panels(view: MapView, area: object = None) -> Iterator[Panel]:
 
 
 def _prediction(view: MapView) -> Panel:
-    caption = "Ringed areas were measured, and the others are predicted."
+    caption = "Areas not marked as measured are predicted."
+    if not view.unmeasured.any():
+        caption = "Every value is a measurement."
     if view.prediction["value"].isna().all():
         caption = "No area has a value yet."
     elif view.has_curves:
@@ -74,7 +76,7 @@ def _curves(view: MapView, area: object) -> Iterator[Panel]:
 def _progress(view: MapView) -> Iterator[Panel]:
     settings = view.campaign.settings
     if settings.method == "auto" and settings.goal == "map":
-        caption = "A claim rests on the thin line. The axis stretches towards 1, and is cut at 0."
+        caption = "A claim rests on the 90% bound. The axis stretches towards 1, and is cut at 0."
         if settings.target_error is not None:
             caption = "The relative error that 95% of the areas are expected to be within."
         yield Panel("accuracy", "Accuracy", caption, partial(map_progress.accuracy, view))
@@ -83,7 +85,7 @@ def _progress(view: MapView) -> Iterator[Panel]:
     yield Panel(
         "parity",
         "Predicted beforehand, then measured",
-        "Each area as it was predicted before its measurement, with the 95% interval. These areas "
+        "Areas as they were predicted before their measurement, with the 95% interval. They "
         "were chosen for being uncertain, and early ones rest on few others.",
         partial(map_progress.parity, view),
     )
@@ -99,7 +101,7 @@ def _rival(view: MapView) -> Iterator[Panel]:
     yield Panel(
         "rival",
         "The published method's map" if view.status.method == "auto" else "Matscout's own map",
-        "The same scan replayed by the other method, up to its stop.",
+        "The same scan replayed by the other method, up to its stop or the cut-off.",
         lambda: map_figures.prediction(view.rival),
     )
 
@@ -107,10 +109,13 @@ def _rival(view: MapView) -> Iterator[Panel]:
 def _composition(view: MapView) -> Panel:
     count, ternary = len(view.composition.columns), triangle(view.composition) is not None
     if ternary:
-        caption = "The three parts are scaled to 100%. Ringed areas were measured."
+        caption = "The three parts are scaled to 100%."
+    elif count == 1:
+        caption = "Point at a prediction for its interval."
     else:
         caption = "The columns vary together across a library, so a trend need not be a cause."
     if count > map_figures.MAX_ELEMENTS:
         caption += f" Of {count} columns, those that follow the values most closely are shown."
     draw = partial(map_figures.composition, view)
-    return Panel("composition", "Against composition", caption, draw, count > 2 and not ternary)
+    title = "Along the scan" if {"x", "y"} & set(view.composition) else "Against composition"
+    return Panel("composition", title, caption, draw, count > 2 and not ternary)

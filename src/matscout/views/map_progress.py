@@ -70,7 +70,8 @@ def _add_stop(figure: go.Figure, view: MapView) -> None:
     stops = view.history.index[view.history["done"]]
     if len(stops):
         line = {"color": MUTED, "width": 1, "dash": "dot"}
-        corner = {"textposition": "start", "xanchor": "right", "yanchor": "bottom", "textangle": 0}
+        side = "right" if stops[0] > len(view.history) / 3 else "left"
+        corner = {"textposition": "start", "xanchor": side, "yanchor": "bottom", "textangle": 0}
         words = corner | {"text": f"stop at {stops[0]}", "font": {"color": MUTED, "size": 12}}
         figure.add_vline(int(stops[0]), line=line, label=words)
 
@@ -81,10 +82,12 @@ def accuracy(view: MapView) -> go.Figure:
     style = {"mode": "lines+markers", "line_color": BLUE, "marker_size": 5}
     if settings.target_error is None:
         figure = _r2_figure(settings.target_r2)
-        expected, least = claims["expected_r2"], claims["r2_lower"]
-        marks.add_band(figure, claims.index, nines(least), nines(expected), "")
-        _add_r2(figure, expected, "expected", **style)
-        _add_r2(figure, least, "90% sure of at least", mode="lines", line_color=BLUE, line_width=1)
+        bounded = claims.dropna(subset="r2_lower")
+        least = bounded["r2_lower"]
+        marks.add_band(figure, bounded.index, nines(least), nines(bounded["expected_r2"]), "")
+        _add_r2(figure, claims["expected_r2"], "expected", **style)
+        bound = {"line_width": 1, "marker_symbol": "triangle-up-open", "marker_size": 7}
+        _add_r2(figure, least, "90% sure of", **(style | bound))
         if view.replay is not None:
             truth = {"mode": "lines", "line": {"color": INK, "dash": "dot"}}
             _add_r2(figure, view.replay.true_r2_by_step, "true", **truth)
@@ -100,14 +103,16 @@ def accuracy(view: MapView) -> go.Figure:
 
 
 def comparison(view: MapView) -> go.Figure:
-    figure = _r2_figure(view.campaign.settings.target_r2)
+    settings = view.campaign.settings
+    figure = _r2_figure(settings.target_r2 if settings.target_error is None else None)
     for side in (view, view.rival):
         assert side.replay is not None
-        method, r2 = side.status.method, side.replay.true_r2_by_step
-        name, colour = (
-            f"{METHOD_NAMES[method]}: {side.status.measured} areas",
-            METHOD_COLOURS[method],
+        status, r2 = side.status, side.replay.true_r2_by_step
+        cut = status.measured == side.campaign.settings.budget and not status.target_met
+        name = (
+            f"{METHOD_NAMES[status.method]}: {'cut off at ' if cut else ''}{status.measured} areas"
         )
+        colour = METHOD_COLOURS[status.method]
         _add_r2(figure, r2, name, mode="lines", line={"color": colour, "width": 2.5})
         stop = {"mode": "markers", "marker": dot(colour, 12), "showlegend": False}
         _add_r2(figure, r2.tail(1), "at its stop", **stop)
@@ -128,7 +133,7 @@ def best(view: MapView) -> go.Figure:
     rows, lowest = view.history, view.campaign.settings.goal == "min"
     rows = rows[~view.unmeasured.loc[rows["key"]].to_numpy()]  # a rejected reading is no record
     record = (rows["value"].cummin() if lowest else rows["value"].cummax()).ffill()
-    figure = marks.record_figure(record, view.quantity, "Areas measured")
+    figure = marks.record_figure(record, view.quantity.axis(rows["value"]), "Areas measured")
     amounts = map(view.quantity.amount, rows["value"])
     cards = marks.hover(rows["key"], zip(map("Area {}".format, rows["key"]), amounts, strict=True))
     points = {"x": rows.index, "y": rows["value"], "mode": "markers", "marker": dot(INK, 8)}

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matscout.mapping.status import MapStatus
 
 MAX_RIVAL_LIBRARY = 5000
+MAX_RIVAL_AREAS = 120  # the published method refits after each, ever more slowly
 
 
 @dataclass
@@ -63,12 +64,15 @@ class MapView:
 
     @cached_property
     def composition(self) -> pd.DataFrame:
-        """The numeric columns that vary, other than positions and the substrate's signal."""
+        """The columns that vary, less the substrate's signal and positions that span a plane."""
         areas = self.campaign.areas
-        positions = ["x", "y"] if {"x", "y"} <= set(areas.columns) else []
+        spans_plane = (areas.reindex(columns=["x", "y"]).nunique() > 1).all()
+        positions = ["x", "y"] if spans_plane else []
         others = areas.drop(columns=[*positions, *self.campaign.settings.substrate])
         numbers = others.select_dtypes("number").astype(float)
-        return numbers.loc[:, numbers.max() > numbers.min()]
+        varying = numbers.loc[:, numbers.max() > numbers.min()]
+        varying.attrs = {"unit": self.campaign.settings.metadata.get("composition_unit", "%")}
+        return varying
 
     @cached_property
     def plane(self) -> Plane:
@@ -97,7 +101,11 @@ class MapView:
     def rival(self) -> MapView:
         """The same replay by the other method."""
         assert self.replay is not None
-        other = self.replay.with_method("paper" if self.status.method == "auto" else "auto")
+        other = self.replay.with_method(
+            "paper" if self.status.method == "auto" else "auto",
+            budget=min(self.campaign.settings.budget or MAX_RIVAL_AREAS, MAX_RIVAL_AREAS),
+            scale=self.status.scale,  # or their R² could not be compared
+        )
         rival = MapView(other.campaign, other)
         rival.quantity, rival.value_span = self.quantity, self.value_span
         return rival

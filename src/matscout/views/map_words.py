@@ -48,7 +48,11 @@ def map_facts(view: MapView) -> list[Fact]:
     state = "Target met" if status.target_met else "Stopped" if status.done else "In progress"
     if status.target_met and _overclaimed(view):
         state = "Target claimed"
-    aim = "by the published rule" if status.method == "paper" else f"aim: {_target(view)}"
+    aim = (
+        "the published method claims no accuracy"
+        if status.method == "paper"
+        else f"aim: {_target(view)}"
+    )
     if status.done and not status.target_met and status.method == "auto":
         aim = f"not sure of {_target(view)}"
     facts = [
@@ -114,8 +118,9 @@ def map_tables(view: MapView) -> list[Table]:
 
 def map_methods(view: MapView) -> str:
     status, settings = view.status, view.campaign.settings
-    what = f"A curve of {settings.name}" if view.has_curves else f"The {settings.name}"
-    verb = "was measured at" if view.replay is None else "was taken from an existing full scan for"
+    what = f"{'Curves' if view.has_curves else 'Values'} of {settings.name}"
+    what = "Values" if what == "Values of value" else what
+    verb = "were measured at" if view.replay is None else "were taken from a finished scan for"
     sentences = [
         f"{what} {verb} {status.measured:,} of the library's {status.areas:,} areas, and "
         f"predicted for the others with Matscout {__version__} (method {status.method}, seed "

@@ -118,16 +118,16 @@ def parity(rows: pd.DataFrame, quantity: Quantity) -> go.Figure:
             **hover(part["key"], cards),
         )
     return figure.update_layout(
-        xaxis=quantity.axis("Measured", tuple(reach.tolist())),
-        yaxis=quantity.axis("Predicted", tuple(reach.tolist())),
+        xaxis=quantity.axis(diagonal, "Measured") | {"range": reach.tolist()},
+        yaxis=quantity.axis(diagonal, "Predicted") | {"range": reach.tolist()},
         showlegend=True,
     )
 
 
-def record_figure(record: pd.Series[float], quantity: Quantity, counted: str) -> go.Figure:
+def record_figure(record: pd.Series[float], up: dict[str, Any], counted: str) -> go.Figure:
     """The best value until each step, as stairs."""
     figure = new_figure(counted)
     stairs = {"color": BLUE, "shape": "hv", "width": 2.5}
     figure.add_scatter(x=record.index, y=record, mode="lines", line=stairs, name="best so far")
     whole_steps = {"dtick": 1} if len(record) < 10 else {}
-    return figure.update_layout(xaxis=whole_steps, yaxis=quantity.axis(), showlegend=True)
+    return figure.update_layout(xaxis=whole_steps, yaxis=up, showlegend=True)

@@ -14,10 +14,10 @@ import plotly.graph_objects as go
 from matscout.chemistry.elements import SYMBOLS
 from matscout.models.arrays import Floats
 from matscout.views.marks import MAX_POINTS, thin
-from matscout.views.theme import new_figure, text
+from matscout.views.theme import new_figure, text, with_unit
 
 Rows = npt.NDArray[np.intp]
-MAX_CATEGORIES = 100
+STRIP_HEIGHT = 280
 PLOT_SIZE = 340  # pixels across a figure of the usual height, for sizing markers
 
 
@@ -33,6 +33,8 @@ class Plane:
 
     def figure(self) -> go.Figure:
         figure = new_figure(*self.titles)
+        if not self.titles[1]:
+            return figure.update_layout(yaxis_visible=False, height=STRIP_HEIGHT)
         if self.true_to_scale:
             # Fixed, so that maps side by side match whatever markers each carries.
             margin = 0.06 * max(np.ptp(self.x), np.ptp(self.y)) or 1.0
@@ -68,7 +70,8 @@ class Plane:
         extent = np.ptp(points, axis=0)
         points = points / (extent.max() if self.true_to_scale else np.where(extent, extent, 1))
         distances = KDTree(points).query(points, 2)[0]
-        return float(np.clip(np.median(np.asarray(distances)[:, 1]) * PLOT_SIZE, 6, 20))
+        typical = np.median(np.asarray(distances)[:, 1]) * PLOT_SIZE
+        return float(np.clip(typical, 9 if self.thinned else 7, 20))
 
     @cached_property
     def _lattice(self) -> tuple[tuple[Floats, Rows], tuple[Floats, Rows]] | None:
@@ -105,7 +108,9 @@ class Plane:
         tiles[lines, columns] = values
         plain = {"colorscale": [[0, colour], [1, colour]], "showscale": False}
         scale = plain if colour else {"coloraxis": "coloraxis"}
-        return go.Heatmap(x=x, y=y, z=tiles, hoverinfo="skip", **scale)
+        # With no gap at all, a saved SVG has one pixel per tile, which office programs blur.
+        gap = 0.001 if len(x) < PLOT_SIZE / 4 else 0
+        return go.Heatmap(x=x, y=y, z=tiles, xgap=gap, hoverinfo="skip", **scale)
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,7 @@ class Triangle(Plane):
                 ("aaxis", "baxis", "caxis"), self.titles, least.tolist(), strict=True
             )
         }
-        ternary = axes | {"sum": 100, "domain": {"x": [0.02, 0.96], "y": [0.02, 0.96]}}
+        ternary = axes | {"sum": 100, "domain": {"x": [0.02, 0.96], "y": [0.02, 0.93]}}
         hidden = {"visible": False}
         return new_figure().update_layout(ternary=ternary, xaxis=hidden, yaxis=hidden)
 
@@ -146,21 +151,30 @@ def _lines(positions: Floats) -> tuple[Floats, Rows] | None:
     return centres, line[which]
 
 
+def _percent(composition: pd.DataFrame) -> str:
+    """Only a reader knows whether percentages are by atoms or by weight."""
+    return str(composition.attrs.get("unit", "%"))
+
+
 def share_unit(composition: pd.DataFrame) -> str:
     """What the columns are counted in, where they are the amounts of elements."""
-    if composition.empty or not SYMBOLS.issuperset(composition.columns):
+    elements = composition.drop(columns=["x", "y"], errors="ignore")
+    if elements.empty or not SYMBOLS.issuperset(elements.columns):
         return ""
-    return "fraction" if composition.sum(axis=1).max() < 1.5 else "%"
+    return "fraction" if elements.sum(axis=1).max() < 1.5 else _percent(composition)
 
 
 def column_title(composition: pd.DataFrame, column: str) -> str:
-    unit = share_unit(composition)
-    return f"{column} ({unit})" if unit else str(column)
+    return with_unit(column, "mm" if column in ("x", "y") else share_unit(composition))
 
 
 def triangle(composition: pd.DataFrame) -> Triangle | None:
     """The ternary diagram, for three elements or any three parts of a whole."""
-    if composition.shape[1] != 3 or (composition < 0).any(axis=None):
+    if (
+        composition.shape[1] != 3
+        or {"x", "y"} & set(composition)
+        or (composition < 0).any(axis=None)
+    ):
         return None
     totals = composition.sum(axis=1, skipna=False)
     totals = totals.where(totals > 0)
@@ -168,7 +182,7 @@ def triangle(composition: pd.DataFrame) -> Triangle | None:
         return None
     shares = 100 * composition.div(totals, axis=0).to_numpy(dtype=float)
     top, _, right = shares.T
-    titles = tuple(f"{name} (%)" for name in composition.columns)
+    titles = tuple(with_unit(name, _percent(composition)) for name in composition.columns)
     return Triangle(right + top / 2, top * np.sqrt(0.75), titles, shares=shares)
 
 
@@ -176,28 +190,23 @@ def plane_for(areas: pd.DataFrame, composition: pd.DataFrame) -> Plane:
     """The most telling plane: positions where there are any, and else the composition."""
     if {"x", "y"} <= set(areas.columns):
         x, y = areas[["x", "y"]].to_numpy(dtype=float).T
-        return Plane(x, y, ("x (mm)", "y (mm)"), true_to_scale=True)
-    return triangle(composition) or feature_plane(composition)
+        if np.ptp(x) and np.ptp(y):
+            return Plane(x, y, ("x (mm)", "y (mm)"), true_to_scale=True)
+        return _column_plane(areas[["y" if np.ptp(y) else "x"]])
+    return triangle(composition) or _column_plane(composition)
 
 
-def feature_plane(table: pd.DataFrame) -> Plane:
-    """Up to two numeric columns as they are; anything more along its principal components."""
-    numbers = pd.get_dummies(table.loc[:, _usable(table)], dtype=float)
+def _column_plane(numbers: pd.DataFrame) -> Plane:
+    """Up to two columns as they are, and more along their principal components."""
     values = numbers.to_numpy(dtype=float)
     titles = tuple(column_title(numbers, column) for column in numbers.columns)
     if len(titles) == 2:
         return Plane(values[:, 0], values[:, 1], titles)
     if len(titles) < 2:
-        x = values[:, 0] if titles else np.arange(1.0, len(table) + 1)
-        return Plane(x, np.zeros(len(table)), (titles[0] if titles else "Row", ""))
+        x = values[:, 0] if titles else np.arange(1.0, len(numbers) + 1)
+        return Plane(x, np.zeros(len(numbers)), (titles[0] if titles else "Row", ""))
     standard = ((numbers - numbers.mean()) / numbers.std()).fillna(0).to_numpy()
     directions = np.linalg.eigh(standard.T @ standard)[1][:, ::-1]
     x, y = (standard @ directions[:, :2]).T
     note = "The areas have no positions, so they lie along the two directions of most variation."
     return Plane(x, y, ("First principal component", "Second principal component"), note=note)
-
-
-def _usable(table: pd.DataFrame) -> list[bool]:
-    """Text that names nearly every row, as formulas do, has no directions."""
-    numeric = pd.api.types.is_numeric_dtype
-    return [numeric(column) or column.nunique() <= MAX_CATEGORIES for _, column in table.items()]

@@ -37,12 +37,12 @@ class Quantity:
             spaced = np.log10(plain) if self.log else plain
         return np.where(np.isfinite(spaced), spaced, np.nan)
 
-    def axis(self, prefix: str = "", reach: tuple[float, float] | None = None) -> dict[str, Any]:
-        """`reach` fixes its range, in scaled values."""
-        axis = {"title_text": text(self.title(prefix)), "type": "log" if self.log else "linear"}
-        if reach is None:
-            return axis
-        return axis | {"range": reach} | (_log_labels(reach) if self.log else {})
+    def axis(self, values: npt.ArrayLike, prefix: str = "") -> dict[str, Any]:
+        """An axis on which these values will be drawn."""
+        axis: dict[str, Any] = {"title_text": text(self.title(prefix))}
+        return (
+            (axis | {"type": "log"} | _log_labels(span(self.scaled(values)))) if self.log else axis
+        )
 
     def colours(self, scale: str, reach: tuple[float, float]) -> dict[str, Any]:
         """A colour axis for scaled values, labelled in the unit itself."""

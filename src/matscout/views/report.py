@@ -40,7 +40,7 @@ def write_figures(campaign: Campaign, folder: str | Path, kind: str = "svg") -> 
     """Every figure of the campaign as NAME.svg, NAME.png or NAME.pdf in `folder`."""
     figures = {
         Path(folder, f"{panel.name}.{kind}"): panel.figure().update_layout(
-            width=WIDTH * (1.6 if panel.wide else 1)
+            width=WIDTH * (2 if panel.wide else 1)
         )
         for panel in panels(campaign)
     }

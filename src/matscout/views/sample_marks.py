@@ -36,6 +36,17 @@ def add_cloud(figure: go.Figure, view: DiscoveryView, x: pd.Series[Any], y: pd.S
     )
 
 
+def add_unseen(
+    figure: go.Figure, view: DiscoveryView, x: pd.Series[Any], y: pd.Series[Any]
+) -> None:
+    """Hover text for the untried among candidates that are painted."""
+    keys = x.index[x.index.isin(view.untried.index)]
+    keys = keys[marks.thin(x.loc[keys], y.loc[keys])]
+    unseen = {"mode": "markers", "marker_opacity": 0, "showlegend": False}
+    cards = view.describe_predicted(view.untried.loc[keys])
+    figure.add_scatter(x=x.loc[keys], y=y.loc[keys], **unseen, **cards)
+
+
 def add_picks(figure: go.Figure, view: DiscoveryView, x: pd.Series[Any], y: pd.Series[Any]) -> None:
     """Those of the recommendations that `x` holds, numbered, with the first on top."""
     picks = view.picks[view.picks.index.isin(x.index)].iloc[::-1]

@@ -11,8 +11,8 @@ from matscout.errors import MatscoutError, require_extra
 from matscout.views.theme import HEIGHT
 
 FORMATS = ("svg", "png", "pdf")
-WIDTH = 640
-PNG_SCALE = 3  # over 500 dots per inch across one column of a journal
+WIDTH = 560
+PNG_SCALE = 3  # about 500 dots per inch across one column of a journal
 
 
 def save(

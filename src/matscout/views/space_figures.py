@@ -1,4 +1,4 @@
-"""The space of candidates as a picture: one system, all systems, and where samples form."""
+"""The space of candidates as a picture: one solid solution, and the table of them all."""
 
 from __future__ import annotations
 
@@ -11,13 +11,12 @@ import plotly.graph_objects as go
 from matscout.models.arrays import Floats
 from matscout.views import marks
 from matscout.views.discovery_view import DiscoveryView
-from matscout.views.planes import Plane, feature_plane
+from matscout.views.planes import Plane
 from matscout.views.quantity import span
-from matscout.views.sample_marks import FAILED, MADE, PERCENT, add_picks, add_tried
+from matscout.views.sample_marks import FAILED, MADE, PERCENT, add_picks, add_tried, add_unseen
 from matscout.views.theme import (
     BLUE,
     CHANCE_SCALE,
-    HEIGHT,
     INK,
     ORANGE,
     VALUE_SCALE,
@@ -39,11 +38,11 @@ def limit_level(view: DiscoveryView) -> float:
     return PASS_SHARE if settings.method == "paper" and settings.screen else 0.5
 
 
-def _x_title(view: DiscoveryView) -> str:
+def x_title(view: DiscoveryView) -> str:
     return f"x (mole fraction added to {view.campaign.settings.host or 'the host'})"
 
 
-def _chance_colours(view: DiscoveryView) -> dict[str, Any]:
+def chance_colours(view: DiscoveryView) -> dict[str, Any]:
     bar = {"title_text": view.chance_name, "tickformat": ".0%"}
     return {"colorscale": CHANCE_SCALE, "cmin": 0, "cmax": 1, "colorbar": bar}
 
@@ -53,27 +52,13 @@ def _colouring(
 ) -> tuple[pd.Series[float], dict[str, Any]]:
     """The property where it is sought and known, and else the chance."""
     if view.campaign.settings.boundary or values.isna().all():
-        return chances, _chance_colours(view)
+        return chances, chance_colours(view)
     colours = view.quantity.colours(VALUE_SCALE, span(values))
     colours["colorbar"]["title_text"] = text(view.quantity.title("Predicted"))
     return values, colours
 
 
-def _add_unseen(figure: go.Figure, view: DiscoveryView, x: Any, y: Any, rows: pd.DataFrame) -> None:
-    """Hover text for painted candidates."""
-    shown = marks.thin(x, y)
-    shown = shown[rows.index[shown].isin(view.untried.index)]
-    figure.add_scatter(
-        x=np.asarray(x)[shown],
-        y=np.asarray(y)[shown],
-        mode="markers",
-        marker_opacity=0,
-        showlegend=False,
-        **view.describe_predicted(rows.iloc[shown]),
-    )
-
-
-def system_rows(view: DiscoveryView, system: str) -> pd.DataFrame:
+def _system_rows(view: DiscoveryView, system: str) -> pd.DataFrame:
     """One candidate per composition: of those under other conditions, the likeliest to form."""
     rows = view.candidates[view.candidates["system"] == system].dropna(subset="x")
     rows = rows.assign(x=rows["x"].round(6), y=rows["y"].fillna(1).round(6))
@@ -81,16 +66,16 @@ def system_rows(view: DiscoveryView, system: str) -> pd.DataFrame:
 
 
 def plane(view: DiscoveryView, system: str) -> go.Figure:
-    rows, tried = system_rows(view, system), view.samples[view.samples["system"] == system]
+    rows, tried = _system_rows(view, system), view.samples[view.samples["system"] == system]
     picks = view.picks[view.picks["system"] == system]
     if rows["y"].nunique() == 1:
         return _line(view, rows.sort_values("x"), tried, picks)
     values, colours = _colouring(view, rows["value"], rows["p_success"])
-    titles = _x_title(view), f"y (share of {system.partition('-')[0]} in {system})"
+    titles = x_title(view), f"y (share of {system.partition('-')[0]} in {system})"
     sheet = Plane(rows["x"].to_numpy(), rows["y"].to_numpy(), titles)
     figure = sheet.figure().add_trace(sheet.paint(values.to_numpy()))
     _add_limit(figure, sheet, rows, limit_level(view))
-    _add_unseen(figure, view, rows["x"], rows["y"], rows)
+    add_unseen(figure, view, rows["x"], rows["y"])
     add_tried(figure, view, tried["x"], tried["y"])
     add_picks(figure, view, picks["x"], picks["y"])
     bare = {"showgrid": False}
@@ -144,7 +129,7 @@ def _line(
     untried = rows[rows.index.isin(view.untried.index)]
     valued = untried["value"].notna().any() and not view.campaign.settings.boundary
     column = "value" if valued else "p_success"
-    figure = new_figure(_x_title(view), view.quantity.title() if valued else view.chance_name)
+    figure = new_figure(x_title(view), view.quantity.title() if valued else view.chance_name)
     if valued:
         marks.add_band(figure, untried["x"], untried["lower"], untried["upper"], "")
         heights = tried["value"]
@@ -200,44 +185,13 @@ def pairs(view: DiscoveryView) -> go.Figure:
         style = {"mode": "markers", "marker": marker, "name": name, "hoverinfo": "skip"}
         figure.add_scatter(x=across[mask], y=down[mask], **style)
     return figure.update_layout(
-        xaxis=_names(across_names),
-        yaxis=_names(down_names) | {"range": [len(down_names) - 0.5, -0.5]},
+        xaxis=named_ticks(across_names),
+        yaxis=named_ticks(down_names) | {"range": [len(down_names) - 0.5, -0.5]},
         coloraxis=colours,
         showlegend=True,
     )
 
 
-def _names(names: Any) -> dict[str, Any]:
+def named_ticks(names: Any) -> dict[str, Any]:
     ticks = {"tickvals": list(range(len(names))), "ticktext": [text(name) for name in names]}
     return ticks | {"range": [-0.5, len(names) - 0.5], "showline": False, "ticks": ""}
-
-
-def boundary_by_system(view: DiscoveryView) -> go.Figure:
-    """A column for each system, with the chance along x averaged over y."""
-    rows = view.candidates[view.candidates["system"].isin(view.pairs[:MAX_SYSTEMS])]
-    grid = rows.groupby([rows["x"].round(2), "system"])["p_success"].mean().unstack()
-    grid = grid.interpolate(method="index", limit_area="inside")
-    grid = grid[grid.mean().sort_values(ascending=False, kind="stable").index]
-    figure = new_figure("System, from the most soluble", _x_title(view))
-    figure.add_heatmap(
-        y=grid.index, z=grid.to_numpy(), coloraxis="coloraxis", xgap=1, hoverinfo="skip"
-    )
-    places = pd.Series(np.arange(grid.shape[1]), grid.columns)
-    for add, table in ((add_tried, view.samples), (add_picks, view.picks)):
-        table = table[table["system"].isin(grid.columns)]
-        add(figure, view, table["system"].map(places), table["x"])
-    names = _names(grid.columns) | {"tickangle": -90, "tickfont_size": 10, "showgrid": False}
-    return figure.update_layout(
-        xaxis=names, coloraxis=_chance_colours(view), showlegend=True, height=HEIGHT + 40
-    )
-
-
-def boundary_by_features(view: DiscoveryView) -> go.Figure:
-    campaign = view.campaign
-    sheet = feature_plane(campaign.candidates[campaign.features])
-    x, y = (pd.Series(values, view.candidates.index) for values in (sheet.x, sheet.y))
-    figure = sheet.figure().add_trace(sheet.paint(view.candidates["p_success"].to_numpy()))
-    _add_unseen(figure, view, x, y, view.candidates)
-    add_tried(figure, view, x, y)
-    add_picks(figure, view, x, y)
-    return figure.update_layout(coloraxis=_chance_colours(view), showlegend=True)
