@@ -5,7 +5,7 @@ import pytest
 from matscout import MatscoutError
 from matscout.stand.simulator.bench import CONTACT_Z, TRAVEL_Z, Bench, parse_faults
 from matscout.stand.simulator.meters import Meter2400, Meter2450
-from matscout.stand.simulator.stages import STAGES
+from matscout.stand.simulator.server import STAGES
 
 
 @pytest.fixture

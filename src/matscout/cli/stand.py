@@ -79,7 +79,7 @@ def run(
 
 
 @stand_app.command()
-def init(path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("stand.toml")) -> None:
+def init(path: Annotated[Path, typer.Argument(metavar="FILE")] = Path("stand.toml")) -> None:
     """Write a commented settings file to fill in."""
     from matscout.stand.settings import template, write_new
 
@@ -91,7 +91,7 @@ def init(path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("stand.t
 def check(
     stand: StandFile,
     path: Annotated[
-        Path | None, typer.Argument(metavar="[CAMPAIGN]", help="Check its areas too.")
+        Path | None, typer.Argument(metavar="CAMPAIGN", help="Check its areas too.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -111,7 +111,7 @@ def check(
 @stand_app.command()
 def simulate(
     results: Annotated[
-        Path | None, typer.Argument(metavar="[RESULTS]", help="A finished scan to play back.")
+        Path | None, typer.Argument(metavar="RESULTS", help="A finished scan to play back.")
     ] = None,
     areas: Annotated[Path | None, typer.Option(help="The scan's areas, if it has no x, y.")] = None,
     grid: Annotated[str | None, typer.Option(help="wafer342, disc:D:PITCH, rect:WxH:PITCH")] = None,

@@ -102,7 +102,5 @@ def assess(campaign: MapCampaign, mark: Entry) -> Audit:
 
 
 def _shortfall(truth: pd.Series[float], area: Key | None, goal: str) -> float:
-    if area not in truth.index:
-        return math.nan
     best = truth.max() if goal == "max" else truth.min()
-    return float(abs(best - truth[area]) / ((truth.max() - truth.min()) or 1))
+    return float(abs(best - truth.get(area, math.nan)) / ((truth.max() - truth.min()) or 1))

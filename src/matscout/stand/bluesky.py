@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import asdict
+from importlib import import_module
 from typing import Any
 
 from matscout.errors import MatscoutError, require_extra
@@ -17,7 +18,9 @@ from matscout.store.entries import jsonable
 
 require_extra("bluesky", "bluesky")
 
-from bluesky import plan_stubs, preprocessors  # noqa: E402
+# Imported by name, so that a missing extra is reported first.
+plan_stubs = import_module("bluesky.plan_stubs")
+preprocessors = import_module("bluesky.preprocessors")
 
 Plan = Generator[Any, Any, Any]
 
@@ -71,7 +74,7 @@ def map_plan(
         yield from plan_stubs.checkpoint()
         yield from go_to_height(travel_z)
 
-    def unknown_field(reading: dict[str, Any]) -> MatscoutError:
+    def unknown_field(reading: Iterable[str]) -> MatscoutError:
         return MatscoutError(f"Give the field to map as field=: one of {', '.join(reading)}.")
 
     def only_field() -> Plan:

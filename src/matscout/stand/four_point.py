@@ -125,7 +125,7 @@ class FourPointProbe:
             if raw:
                 self.last = Touchdown(None, details, "simulated stand" if self.simulated else "")
         assert self.last
-        values = factor * np.array(ohms)
+        values: NDArray[np.float64] = factor * np.array(ohms)
         self.last = replace(
             self.last, values=values, details=details | {"ohms": ohms, "factor": factor}
         )

@@ -8,7 +8,8 @@ import pandas as pd
 from matscout.errors import MatscoutError
 from matscout.files.units import conversion
 from matscout.mapping.campaign import MapCampaign
-from matscout.stand.loop import areas_in_play, require_positions
+from matscout.stand.journal import areas_in_play
+from matscout.stand.loop import require_positions
 from matscout.stand.settings import StandSettings
 from matscout.stand.sheet import UNITS, correction_factor, per_ohm
 

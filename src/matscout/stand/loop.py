@@ -13,16 +13,12 @@ from matscout.errors import MatscoutError
 from matscout.mapping.campaign import MapCampaign
 from matscout.mapping.readings import as_touchdowns
 from matscout.mapping.status import MapStatus
-from matscout.mapping.tally import EXCLUDE, SKIP
+from matscout.stand import journal
 from matscout.stand.audit import Audit, assess, mark_stop, stop_mark
 from matscout.stand.landmarks import CurveLandmark, Landmark, choose_landmarks
 from matscout.stand.probe import Touchdown
 from matscout.stand.touchdowns import FULL_READINGS, Experience, Touchdowns, plan_for
-from matscout.store.campaign import RESULT
 from matscout.store.entries import Entry, Key
-
-RUN, CHECK, UNFINISHED = "run", "check", "unfinished"
-MORE_WANTED = "more_wanted"  # in a result's details: the area was not finished with it
 
 CHECK_TOUCHDOWNS = 3
 FAILURES_TO_CHECK = 3  # areas in a row without a sound value before the pins are tested
@@ -67,12 +63,6 @@ def require_positions(campaign: object) -> None:
         raise MatscoutError("A stand needs each area's x and y. Make the campaign with a grid.")
 
 
-def areas_in_play(campaign: MapCampaign) -> list[Key]:
-    """Those that a run may touch: all but the skipped and the excluded."""
-    barred = {entry.key for entry in campaign.entries() if entry.action in (SKIP, EXCLUDE)}
-    return [key for key in campaign.areas.index.tolist() if key not in barred]
-
-
 class Loop:
     def __init__(
         self,
@@ -93,18 +83,18 @@ class Loop:
         self._started = time.monotonic()
 
     def steps(self, stand: dict[str, Any]) -> Iterator[Step]:
-        unfinished = self._unfinished()
+        unfinished = journal.unfinished_areas(self._campaign)
         if unfinished or self._next_area() is not None:
             yield from self._work(stand, unfinished)
         self._finished = True
 
     def _work(self, stand: dict[str, Any], unfinished: list[Key]) -> Iterator[Step]:
-        self._campaign.record(Entry(RUN, None, {"stand": stand}))
+        self._campaign.record(Entry(journal.RUN, None, {"stand": stand}))
         yield Rest()
         if self._check_wafer:
             yield from self._recognise_wafer(unfinished)
-        for key in unfinished:
-            yield from self._measure(key, None)
+        for left in unfinished:
+            yield from self._measure(left, None)
         while True:
             yield Rest()
             if (key := self._next_area()) is None:
@@ -123,27 +113,13 @@ class Loop:
             self._areas,
             self._touchdowns,
             time.monotonic() - self._started,
-            mark and assess(self._campaign, mark),
+            assess(self._campaign, mark) if mark else None,
         )
 
-    def _results(self) -> dict[Key, list[Entry]]:
-        results: dict[Key, list[Entry]] = {}
-        for entry in self._campaign.entries():
-            if entry.action == RESULT and entry.key is not None:
-                results.setdefault(entry.key, []).append(entry)
-        return results
-
-    def _unfinished(self) -> list[Key]:
-        in_play = set(areas_in_play(self._campaign))
-        return [
-            key
-            for key, entries in self._results().items()
-            if key in in_play and entries[-1].data.get("details", {}).get(MORE_WANTED)
-        ]
-
     def _experience(self, without: list[Key]) -> Experience:
-        results = {} if self._campaign.settings.channels else self._results()
-        areas = [_readings(entries) for key, entries in results.items() if key not in without]
+        results = journal.touchdowns_by_area(self._campaign)
+        curves = self._campaign.settings.channels is not None
+        areas = [] if curves else [rows for key, rows in results.items() if key not in without]
         return Experience.of(areas, self._log_scale)
 
     def _is_scanning(self) -> bool:
@@ -166,8 +142,8 @@ class Loop:
         return self._nearest_unmeasured()
 
     def _nearest_unmeasured(self) -> Key | None:
-        measured = self._results()
-        keys = [key for key in areas_in_play(self._campaign) if key not in measured]
+        measured = journal.touchdowns_by_area(self._campaign)
+        keys = [key for key in journal.areas_in_play(self._campaign) if key not in measured]
         if not keys:
             return None
         offsets = self._positions.loc[keys].to_numpy() - (self._here or (0, 0))
@@ -199,24 +175,17 @@ class Loop:
     def _measure(self, key: Key, expected: tuple[float, float] | None) -> Iterator[Step]:
         experience = self._experience(without=[key, *self._failed])
         plan = plan_for(self._campaign.settings, experience, expected)
-        taken, tokens = _readings(self._results().get(key, [])), []
+        taken = journal.touchdowns_by_area(self._campaign).get(key, [])
+        tokens: list[str] = []
 
         def save(touchdown: Touchdown) -> None:
             if touchdown.token in tokens:
                 return
             if touchdown.values is None:
-                self._keep(UNFINISHED, key, touchdown)
+                journal.set_aside(self._campaign, journal.UNFINISHED, key, touchdown)
                 return
             rows = as_touchdowns(touchdown.values)
-            more = {MORE_WANTED: True} if plan.wants_more(taken + rows) else {}
-            self._campaign.tell(
-                key,
-                rows,
-                note=touchdown.note,
-                token=touchdown.token,
-                time=touchdown.time,
-                details=touchdown.details | more or None,
-            )
+            journal.tell(self._campaign, key, touchdown, plan.wants_more(taken + rows))
             taken.extend(rows)
             tokens.append(touchdown.token)
 
@@ -231,21 +200,18 @@ class Loop:
         if self._on_step:
             self._on_step(self._campaign.status())
 
-    def _keep(self, action: str, key: Key, touchdown: Touchdown) -> Touchdowns:
-        """Log a touchdown that is no part of the map."""
-        rows = [] if touchdown.values is None else as_touchdowns(touchdown.values)
-        data = {"area": key, "readings": rows, "details": touchdown.details}
-        self._campaign.record(Entry(action, None, data, touchdown.note, touchdown.token))
-        return rows
-
     def _revisit(self, landmark: Landmark | CurveLandmark) -> Generator[Step, None, str]:
         """Returns what is wrong, if the area does not read as it did."""
         seen: Touchdowns = []
+
+        def save(touchdown: Touchdown) -> None:
+            seen.extend(journal.set_aside(self._campaign, journal.CHECK, landmark.key, touchdown))
+
         readings = FULL_READINGS if self._campaign.settings.method == "paper" else 1
         yield self._move(landmark.key)
         for _ in range(CHECK_TOUCHDOWNS):
             self._touchdowns += 1
-            yield Touch(readings, lambda taken: seen.extend(self._keep(CHECK, landmark.key, taken)))
+            yield Touch(readings, save)
             if landmark.matches(seen[-1]):
                 return ""
         return landmark.mismatch(seen[-1])
@@ -275,15 +241,8 @@ class Loop:
         if not cause:
             return
         tokens = {token for area in failed.values() for token in area}
-        with self._campaign.batch():
-            for entry in self._campaign.entries():
-                if entry.token in tokens:
-                    self._campaign.retract(entry=entry.number, note="the pins had failed")
+        journal.retract_touchdowns(self._campaign, tokens, "the pins had failed")
         raise MatscoutError(
             f"{cause}. Check the pins, the contact depth and the wafer, then run again.\n"
             f"The results of the last {len(failed)} areas were retracted."
         )
-
-
-def _readings(entries: list[Entry]) -> Touchdowns:
-    return [row for entry in entries for row in entry.data["readings"]]

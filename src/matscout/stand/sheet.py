@@ -28,7 +28,8 @@ _IMAGE_ROWS = 3
 
 
 def _on_disc(radius: float, p: Places, w: Places) -> Floats:
-    return np.log(np.abs(p - w) * np.abs(radius**2 - p * w.conj()))
+    product: Floats = np.abs(p - w) * np.abs(radius**2 - p * w.conj())
+    return np.log(product)
 
 
 def _on_rectangle(width: float, height: float, p: Places, w: Places) -> Floats:

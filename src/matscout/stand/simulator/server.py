@@ -18,9 +18,14 @@ from matscout.stand.safety import termination_as_interrupt
 from matscout.stand.settings import write_new
 from matscout.stand.simulator import bench as hardware
 from matscout.stand.simulator.bench import Bench
+from matscout.stand.simulator.controller import Controller
+from matscout.stand.simulator.gcode_stages import Grbl, Marlin
 from matscout.stand.simulator.meters import METERS
-from matscout.stand.simulator.stages import STAGES
+from matscout.stand.simulator.text_stages import Lstep, Tango, Uhl
 
+STAGES: dict[str, type[Controller]] = {
+    kind.__name__.lower(): kind for kind in (Uhl, Lstep, Tango, Grbl, Marlin)
+}
 HOST = "127.0.0.1"
 _MAX_LINE = 4096
 
