@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from matscout import MapCampaign, MatscoutError
-from matscout.files import export, import_results, read_curves, read_library, write_sheet
+from matscout.files import export, import_results, inspect, read_curves, read_library, write_sheet
 from matscout.files.curves import read_channels
 from matscout.mapping.grids import grid
 
@@ -56,6 +56,15 @@ def test_a_row_for_each_point(saved):
 )  # fmt: skip
 def test_a_folder(saved, form):
     assert_curves(read_curves(folder(saved, **form)))
+
+
+def test_one_file_at_a_time(saved):
+    campaign, path = MapCampaign(AREAS, channels=ANGLES), folder(saved, "lib7_area{}.xy")
+    assert import_results(campaign, path / "lib7_area5.xy").keys == [5]
+    assert import_results(campaign, path).keys == [2, 10]
+    assert inspect(path / "lib7_area5.xy").columns[1]["role"] == "curve"
+    with pytest.raises(MatscoutError, match="no area scan"):
+        import_results(campaign, (path / "lib7_area5.xy").rename(path / "scan.xy"))
 
 
 def test_positions_in_the_names_of_files(saved):

@@ -78,7 +78,9 @@ def test_other_tools_read_it_with_units_settings_and_version(mapping, tmp_path):
     assert set(table["source"]) == {"measured", "predicted"} and set(table["unit"]) == {"µV/K"}
     assert set(table["matscout_version"]) == {matscout.__version__}
     assert json.loads(table["settings"].iloc[0])["target_r2"] == 0.95
-    about = pd.read_excel(export(mapping, tmp_path / "map.xlsx"), "about", index_col=0)["value"]
+    about = pd.read_excel(
+        export(mapping, tmp_path / "map.xlsx"), "about", index_col=0, engine="openpyxl"
+    )["value"]
     assert about["target_r2"] == 0.95
 
 

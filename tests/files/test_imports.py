@@ -162,6 +162,11 @@ def test_property_history_leaves_the_outcome_alone(saved, search):
     assert facts(search) == [(1, {"values": {"Tc": [800]}, "outcome": "unknown"})]
 
 
+def test_a_value_after_an_outcome_is_no_repeat(saved, search):
+    import_results(search, saved(f"formula,made\n{FORMULAS[0]},yes\n"))
+    assert import_results(search, saved(f"formula,Tc (K)\n{FORMULAS[0]},800\n")).notes == []
+
+
 def test_several_properties_filled_in_over_time(saved):
     candidates = pd.DataFrame({"T (°C)": [900, 1000], "gas": ["Air", "Ar"]}, ["a", "b"])
     campaign = DiscoveryCampaign(candidates, goal={"Tc": "max", "c/a": (1, 1.1)}, unit={"Tc": "K"})

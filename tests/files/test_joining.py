@@ -26,7 +26,7 @@ def assert_joined(areas, wafer):
 def test_by_position_at_any_origin(tmp_path_factory, offset, corner, scale, seed):
     scan = grid("wafer342").assign(Co=np.arange(342) / 10, Ni=100 - np.arange(342) / 10)
     jitter = np.random.default_rng(seed).uniform(-0.1, 0.1, (342, 2))
-    scan[["x", "y"]] = (scan[["x", "y"]] + offset + corner + jitter) * scale
+    scan[["x", "y"]] = (scan[["x", "y"]] + (jitter + offset + corner)) * scale
     path = tmp_path_factory.mktemp("scan") / "edx.csv"
     scan.sample(frac=1, random_state=seed).to_csv(path, index=False)
     assert read_areas(path, grid="wafer342")["Co"].tolist() == scan["Co"].tolist()

@@ -40,6 +40,13 @@ def test_headings_of_elements(saved, heading):
         "x,y,Co,Ni,Tc,Ra,Pr,Resistance\n0,1,40,60,90,2,3,7",
         "x,y,Co,Ni,I,V,R\n0,1,40,60,0.05,0.02,0.4",
         "X,Y,Stage X (mm),Stage Y (mm),Co,Ni\n7,8,0,1,40,60",
+        "x,y,Co 1 [%],Ni 1 [%]\n0,1,40,60",
+        "x,y,Cobalt (at%),Nickel (at%)\n0,1,40,60",
+        "Atom %\n,x,y,Co-K,Ni-K\npt1,0,1,40,60\n\nAtom % Error\n,x,y,Co-K,Ni-K\npt1,0,1,1,2",
+        "Label,Spot 1,Spot 2\nX (mm),0,0\nY (mm),1,2\nCo,40,41\nNi,60,59\nTotal,100,100",
+        "Radius (mm),Theta (deg),Co,Ni\n1,90,40,60",
+        "Spectrum     X (mm)   Y (mm)   Co   Ni\nSpectrum 1   0        1        40   60",
+        "Long Name\tx\ty\tCo\tNi\nUnits\tmm\tmm\tat%\tat%\nComments\t\t\tEDX\t\n1\t0\t1\t40\t60",
     ],
 )
 def test_only_amounts_are_a_composition(saved, text):
@@ -54,6 +61,10 @@ def test_only_amounts_are_a_composition(saved, text):
         ("x,y,Y,Ba,Cu\n1,2,17,33,50", {"x": 1, "y": 2, "Y": 17, "Ba": 33, "Cu": 50}),
         ("X,Y,Ba,Cu,Y\n1,2,33,50,17", {"x": 1, "y": 2, "Y": 17, "Ba": 33, "Cu": 50}),
         ("X,Y,Y at%,Zr at%\n1,2,8,92", {"x": 1, "y": 2, "Y": 8, "Zr": 92}),
+        ("X,Y,Ba,Cu\n1,0,40,60", {"x": 1, "y": 0, "Ba": 40, "Cu": 60}),
+        ("x,y,Ba,Cu,V\n1,2,40,59.9,0.07", {"x": 1, "y": 2, "Ba": 40, "Cu": 59.9}),
+        ("x,y,Ba,Cu,V\n1,2,40,59.8,0.2", {"x": 1, "y": 2, "Ba": 40, "Cu": 59.8, "V": 0.2}),
+        ("x,y,Ba,Cu\n1,2,<0.1,100\n1,3,1,99\n1,4,1,99", {"x": 1, "y": 2, "Ba": 0, "Cu": 100}),
         ("x,y,V,O\n1,2,30,70", {"x": 1, "y": 2, "V": 30, "O": 70}),
         ("x,y,Cs,Pb,I\n1,2,20,20,60", {"x": 1, "y": 2, "Cs": 20, "Pb": 20, "I": 60}),
         ("x,y,V,I\n1,2,0.02,0.05", {"x": 1, "y": 2}),
@@ -133,10 +144,15 @@ def test_micrometres_are_inferred_and_said(saved, caplog):
         ("x,y,V\n1,2,0.4", 0.4),
         ("Messstelle,Dicke (nm)\nA1,0.4", 0.4),
         ("Hardness\n0.4", 0.4),
+        ("R\n0,4\n0,4", 0.4),
+        ("MA,R_mean,R_std,R_min,R_max,n\n1,0.4,0.1,0.3,0.5,30", 0.4),
+        ("Mean,x,y\n0.4,0,0", 0.4),
+        ("Site #,Thickness (nm),GOF\n1,0.4,0.99", 0.4),
+        ("x,y,Current density (mA/cm²),Potential (V)\n0,0,0.4,0.85", 0.4),
     ],
 )
 def test_the_result_is_found(saved, text, value):
-    assert read_results(saved(text))["value"].tolist() == [pytest.approx(value)]
+    assert read_results(saved(text))["value"][0] == pytest.approx(value)
 
 
 def test_two_properties_have_to_be_chosen(saved):

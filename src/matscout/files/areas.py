@@ -62,6 +62,8 @@ def areas_of(
             f"no positions or elements were found among {listed(table.columns)}. Give --grid, or "
             f"name the columns' roles, as with {options.flag('role')} {table.columns[0].number}=x."
         )
+    if table.having("element"):
+        metadata["composition_unit"] = "at.%"
     substrate = [column.reads_as for column in table.having("substrate")]
     areas.attrs = {"substrate": substrate, "metadata": metadata}
     return areas

@@ -23,6 +23,7 @@ _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MAX_UNPACKED = 5 * MAX_BYTES
 _SAMPLE_LINES = 200
+_GAP, _TWO_NUMBERS = re.compile(r"\s{2,}"), re.compile(r"\d [+-]?\d")
 # A unit in brackets belongs to the word before it.
 _WORD = re.compile(r'"([^"]*)"|(\S+(?: [(\[{][^)\]}]{0,30}[)\]}])?)')
 
@@ -115,7 +116,7 @@ def _unguarded(cell: str) -> str:
 
 def _split(name: str, lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     if separator == " ":
-        yield from enumerate(map(_words, lines), 1)
+        yield from enumerate(_aligned(lines), 1)
         return
     ended = (line + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
@@ -131,6 +132,16 @@ def _split(name: str, lines: list[str], separator: str) -> Iterator[tuple[int, l
         ) from None
 
 
+def _aligned(lines: list[str]) -> Iterator[list[str]]:
+    """Where wide gaps part the columns, single spaces belong to the cells."""
+    middle = [line for line in lines if line.strip()]
+    width = len(_GAP.split(middle[len(middle) // 2].strip())) if middle else 0
+    for line in lines:
+        cells = _GAP.split(line.removeprefix("#").strip())
+        glued = any(_TWO_NUMBERS.search(cell) for cell in cells)
+        yield cells if len(cells) == width > 1 and not glued else _words(line)
+
+
 def _words(line: str) -> list[str]:
     return [quoted or word for quoted, word in _WORD.findall(line.removeprefix("#"))]
 
@@ -139,6 +150,15 @@ def _separator(lines: list[str], options: Options) -> str:
     """The mark that sets the most numbers apart. Ties go to the one that prose has least of."""
     filled = [line for line in lines if line.strip()]
     sample = [line[:5000] for line in filled[:: len(filled) // _SAMPLE_LINES + 1]]
+
+    pairs = [re.fullmatch(r"(-?\d+)(,\d+)?", line.strip()) for line in sample[1:]]
+    # One heading over 0,43 and 0,44 is a column of decimals. Ids before a comma would differ.
+    if (
+        all(pairs)
+        and len({pair[1] for pair in pairs if pair}) < len(pairs)
+        and "," not in sample[0]
+    ):
+        return ";"
 
     def score(mark: str) -> int:
         rows = [

@@ -18,6 +18,7 @@ _OTHER_MEANING = {"V": "volts", "I": "amperes", "Y": "a position"}
 _DOUBTFUL = {"Pr", "Rh", "Re", "Hf", "In", "As", "Ts", "Ta", "Sr"}
 _MOST_DOUBTS = 8
 _SUM_TOLERANCE = 0.03
+_ROUNDING = 1e-4
 _BY_PREFERENCE = ("at%", "fraction", "%", "", "wt%", "mass fraction")
 
 
@@ -31,17 +32,27 @@ def find_elements(table: Table) -> None:
         for column in table.columns
         if column.heading.element
         and not (column.stated or column.heading.signal)
-        and column.role in ("", "y")
+        and (column.role == "" or (column.role == "y" and _may_be_yttrium(table, column)))
         and column.is_numeric
     ]
+    for column in possible:
+        # An amount below the limit of detection, such as <0.1, is as good as none.
+        column.cells = ["0" if cell.startswith("<") else cell for cell in column.cells]
     sure = stated + [c for c in possible if c.heading.share or c.heading.substrate]
     bare = [c for c in possible if c not in sure and 0 <= _typical(table, c) <= 101]
     if any(column.heading.share for column in sure if not column.stated):
         bare = []  # a program that labels its amounts labels them all
-    for column in _one_each(table, sure + _amounts_among(table, bare, sure)):
-        if not column.stated:
-            column.role = "substrate" if column.heading.substrate else "element"
+    amounts = sure + _amounts_among(table, bare, sure)
+    chosen = _one_each(table, amounts)
+    for column in amounts:
+        role = "substrate" if column.heading.substrate else "element"
+        column.role = column.role if column.stated else role if column in chosen else "ignore"
     _find_substrate(table)
+
+
+def _may_be_yttrium(table: Table, column: Column) -> bool:
+    beside_x = any(x.number + 1 == column.number for x in table.having("x"))
+    return not (beside_x and (column.text == "y" or len(table.having("y")) == 1))
 
 
 def _typical(table: Table, column: Column) -> float:
@@ -78,10 +89,22 @@ def _amounts_among(table: Table, bare: list[Column], sure: list[Column]) -> list
     ]
     misfits = [_misfit([values[column] for column in choice + sure]) for choice in choices]
     if misfits and min(misfits) <= _SUM_TOLERANCE:
-        best = choices[misfits.index(min(misfits))]
+        # Small volts or positions can mend a sum by chance, so they have to mend it a lot.
+        suspects = {c for c in bare if c.heading.element in _OTHER_MEANING}
+        costs = [
+            (misfit + _ROUNDING) * 4 ** len(suspects.intersection(choice))
+            for misfit, choice in zip(misfits, choices, strict=True)
+        ]
+        best = choices[costs.index(min(costs))]
         # Unnormalised amounts come no nearer to 100 for a dopant, which is an amount all the same.
-        loose = min(misfits) > 1e-3
-        return [c for c in bare if c in best or (loose and _stands_among(table, c, best))]
+        loose = min(misfits) > 50 * _ROUNDING
+        return [
+            column
+            for column in bare
+            if column in best
+            or (loose and column not in suspects)
+            or (_stands_among(table, column, best) and (loose or not np.nansum(values[column])))
+        ]
     if not certain + sure:
         return []
     for column in doubtful:

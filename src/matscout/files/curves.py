@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +12,25 @@ import pandas as pd
 
 from matscout.errors import MatscoutError
 from matscout.files.columns import Column, Table, announce, listed
+from matscout.files.headings import plain
 from matscout.files.numbers import tidy
 from matscout.files.options import MAX_CELLS, MAX_COLUMNS, Options
 from matscout.files.results import in_unit
-from matscout.files.roles import find_value, measured_rows, read_map_table
+from matscout.files.roles import read_map_table
+from matscout.files.shapes import named_rows
 from matscout.files.sites import Sites, read_sites
 from matscout.files.table import read_table
 from matscout.files.units import conversion
+from matscout.files.values import find_value, measured_rows
 from matscout.models.arrays import Floats, Integers
 
 FEWEST_CHANNELS = 8  # for a table to be taken for curves unasked
-_BARE = ("channel", "value")
+_ONE_CURVE_BYTES = 2_000_000
+BARE = ("channel", "value")
 _SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xy", ".xye", ".chi", ".asc", ".xlsx", ".xls", ".ods"}
 _NUMBERED = re.compile(
     r"((?:2 ?theta)?\D*?)((?<![a-z])-)?(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)(\D*)", re.I
 )
-_COORDINATE = r"(?i)(?<![a-z]){}[ _=]?([+-]?\d+(?:[.,]\d+)?)"
 
 
 @dataclass
@@ -98,23 +101,36 @@ def read_channels(source: str) -> dict[str, Any]:
         if not step or not 1 <= (steps := (stop - start) / step + 1e-9) < MAX_COLUMNS:
             raise MatscoutError(f"{source} does not make 2 to {MAX_COLUMNS:,} channels.")
         return {"channels": (start + step * np.arange(int(steps) + 1)).round(9)}
-    path = Path(source)
-    if path.is_dir() or len(read_table(path, Options(), _BARE).columns) > 3:
-        found = open_curves(path, Options())
-    else:
-        found = _files(path.name, [path], Options(), "")
+    found = open_curves(Path(source), Options())
     return {"channels": found.common_channels()} | found.labels()
 
 
 def open_curves(path: Path, options: Options, unit: str = "") -> Curves:
     if path.is_dir():
         return _folder(path, options, unit)
+    if is_one_curve(path, options):
+        return _files(path.name, [path], options, unit)
     table = read_map_table(path, options)
     if found := curves_of(table, unit, fewest=2):
         return found
     raise table.error(
         "no curves were found. Give a column for each channel, headed by its number; or for each "
         f"area, after the column of channels ({options.flag('role')} 1=channel); or a folder."
+    )
+
+
+def is_one_curve(path: Path, options: Options) -> bool:
+    """Two columns, or three with the errors, and nothing in them that names an area."""
+    if not path.is_file() or path.stat().st_size > _ONE_CURVE_BYTES:
+        return False
+    table = read_table(path, options, BARE)
+    first, *others = table.columns
+    if not 1 <= len(others) <= 2 or any(re.search(r"[0-9]$", c.heading.name) for c in others):
+        return False
+    named = any(c.heading.role in ("id", "x") or c.role == "id" for c in table.columns)
+    bare_pair = [plain(column.text) for column in table.columns] == ["x", "y"]
+    return (
+        first.is_numeric and (bare_pair or not named) and len(set(first.cells)) >= FEWEST_CHANNELS
     )
 
 
@@ -171,7 +187,7 @@ def _by_column(table: Table, axis: Column, unit: str) -> Curves:
         curves.append(_tidied(channels, values))
     if not curves:
         raise table.error(f"there are no curves beside {axis.label}.")
-    names = _named_rows(table.name, [c.heading.name for c in columns], table.options)
+    names = named_rows(table.name, [c.heading.name for c in columns], table.options)
     names.rows, names.row_word, names.notes = [c.number for c in columns], "column", table.notes
     sites = read_sites(names)
     return Curves(names, sites, sites.of_row, curves, "value", unit, axis.heading.name, axis.unit)
@@ -210,11 +226,11 @@ def _folder(folder: Path, options: Options, unit: str) -> Curves:
 
 
 def _files(source: str, files: list[Path], options: Options, unit: str) -> Curves:
-    names = _named_rows(source, [path.stem for path in files], options)
+    names = named_rows(source, [path.stem for path in files], options)
     names.format, names.row_word = "folder", "file"
     curves, labels = [], ("value", "", "")
     for path in files:
-        table = read_table(path, options, _BARE)
+        table = read_table(path, options, BARE)
         numeric = [column for column in table.columns if column.is_numeric and not column.role]
         axis = table.one("channel") or next(iter(numeric), None)
         column = table.one("value") or next((c for c in numeric if c is not axis), None)
@@ -232,29 +248,6 @@ def _files(source: str, files: list[Path], options: Options, unit: str) -> Curve
         names.notes += table.notes if len(curves) == 1 else []
     sites = read_sites(names)
     return Curves(names, sites, sites.of_row, curves, labels[0], unit, *labels[1:])
-
-
-def _named_rows(source: str, names: list[str], options: Options) -> Table:
-    """Positions such as x-4.5_y9 in the names, else the one number that varies, else the names."""
-    places = [[re.search(_COORDINATE.format(axis), name) for name in names] for axis in "xy"]
-    numbers = [re.findall("[0-9]+", name) for name in names]
-    if all(map(all, places)):
-        columns = [
-            Column(
-                number, axis, [match[1].replace(",", ".") for match in found if match], role=axis
-            )
-            for number, (axis, found) in enumerate(zip("xy", places, strict=True), 1)
-        ]
-    else:
-        varying = [
-            cells for cells in zip(*numbers, strict=False) if len(set(cells)) > 1 or not names[1:]
-        ]
-        alike = len({re.sub("[0-9]+", "", name) for name in names}) == 1
-        columns = [
-            Column(1, "name", varying[0] if alike and len(varying) == 1 else names, role="id")
-        ]
-    rows = list(range(1, len(names) + 1))
-    return Table(source, "", "", None, columns, rows, [], replace(options, decimal="."))
 
 
 def _channels(table: Table, axis: Column) -> Floats:

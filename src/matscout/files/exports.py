@@ -98,8 +98,10 @@ def _keyed(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _areas(campaign: MapCampaign, areas: pd.DataFrame) -> pd.DataFrame:
     names = {"x": "x (mm)", "y": "y (mm)"}
-    if "source" in campaign.settings.metadata:  # the reader has converted the amounts
-        names |= {n: f"{n} (at.%)" for n in areas.columns if n != "y" and parse_heading(n).element}
+    if unit := campaign.settings.metadata.get("composition_unit"):
+        names |= {
+            n: f"{n} ({unit})" for n in areas.columns if n != "y" and parse_heading(n).element
+        }
     return _keyed(areas.rename(columns=names))
 
 

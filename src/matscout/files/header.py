@@ -26,6 +26,11 @@ def is_summary(cell: str) -> bool:
     return cell[:1].isalpha() and len(cell) < 30 and bool(_SUMMARY.fullmatch(plain(cell)))
 
 
+def is_label_row(row: list[str]) -> bool:
+    """Origin keeps a row of comments under the names and units."""
+    return row[0].lower() in ("comments", "f(x)=") and not any(map(is_number, row))
+
+
 def is_quantity(cell: str) -> bool:
     """A number, alone or with a unit."""
     text, unit = split_unit(cell)
@@ -44,7 +49,7 @@ def find_header(rows: list[list[str]], over_numbers: bool = False) -> int | None
     """The index of the row that names the columns best. With `over_numbers`, words are no proof."""
     best, best_score = None, (0, 0)
     for index in range(min(len(rows), _SEARCHED_ROWS)):
-        if index and is_units_row(rows[index], rows[index - 1]):
+        if index and (is_units_row(rows[index], rows[index - 1]) or is_label_row(rows[index])):
             continue
         score = _score(rows, index, over_numbers)
         if score > best_score:
@@ -78,8 +83,11 @@ def _score(rows: list[list[str]], index: int, over_numbers: bool) -> tuple[int, 
     below = rows[index + 1 : index + 200]
     if below and is_units_row(below[0], rows[index]):
         below = below[1:]
+    below = below[1:] if below and is_label_row(below[0]) else below
     usual = median(filled(other[:_SEARCHED_COLUMNS]) for other in below[:_DEPTH] or [row])
-    if filled(row) * 2 + (not row[0]) <= usual or is_summary(next(filter(None, row), "")):
+    lead = next(filter(None, row), "")
+    summary = is_summary(lead) and (numbers or plain(lead).startswith("stat"))
+    if filled(row) * 2 + (not row[0]) <= usual or summary:
         return 0, 0
     headings = {column: parse_heading(cell) for column, cell in enumerate(row) if is_text(cell)}
     if numbers and not any(heading.role or heading.element for heading in headings.values()):

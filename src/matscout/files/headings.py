@@ -137,6 +137,8 @@ def _name_and_unit(text: str) -> tuple[str, str]:
         return match[1], match[2].strip()
     if match := _TRAILING.fullmatch(text):
         name, unit = match[1] or match[3], match[2] or match[4]
+        if unit.lower() == "min" and not re.search("(?i)time|dwell|duration", name):
+            return text, ""
         # In c/a, Tc/K or site_A one letter is more often part of the name.
         if is_unit(unit) and (
             match[1] or len(unit) > 1 or unit in "K%Ω" or _is_celsius(name, unit)
@@ -149,12 +151,24 @@ def _is_celsius(name: str, unit: str) -> bool:
     return unit in "Cck" and bool(re.search(r"(?i)temp|^t.?$", name))
 
 
+def _by_name(name: str) -> str:
+    from pymatgen.core.periodic_table import Element
+
+    try:
+        return str(Element.from_name(name).symbol)
+    except ValueError:
+        return ""
+
+
 def _element(text: str, share: str) -> str:
     words = plain(text)
     if share_in(text):
         words = re.sub("|".join(map(_bounded, _SHARES.values())), " ", words)
     words = " ".join(_FILLER.sub(" ", _SIGNAL.sub(" ", words)).split()).removeprefix("x ")
-    words = words.removesuffix(" in") if share else words
+    if share:
+        words = re.sub(r" (in|\d)$", "", words)
+    if share in ("at%", "wt%") and re.fullmatch("[a-z]{3,}", words) and not _LINE.fullmatch(words):
+        return _by_name(words)
     match = _LINE.fullmatch(words)
     # AlK and Al K name an X-ray line, but Bk or Sm are elements of their own.
     symbol = words.title() if words.title() in SYMBOLS else match[1].title() if match else ""

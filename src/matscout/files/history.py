@@ -26,10 +26,10 @@ from matscout.files.outcomes import (
     read_purities,
 )
 from matscout.files.results import in_unit, variances_of
-from matscout.files.roles import measured_rows
 from matscout.files.samples import category, find_properties, read_sample_table
 from matscout.files.sites import as_keys, find_keys
 from matscout.files.units import conversion
+from matscout.files.values import keep_standing_results, measured_rows
 from matscout.store.entries import Key
 
 if TYPE_CHECKING:
@@ -48,8 +48,7 @@ class History:
 
     def read(self, path: Path, options: Options) -> tuple[Table, list[Record]]:
         table = read_sample_table(path, options, self.campaign.features)
-        if table.named("matscout_version") and table.named("retracted"):
-            table.leave_out(~measured_rows(table), "no standing result")
+        keep_standing_results(table)
         samples = _Samples(table, self.campaign)
         stated = read_outcomes(table)
         values = self._values(table, stated)
@@ -72,7 +71,7 @@ class History:
                 key = samples.key(index)
                 note = "; ".join(filter(None, [notes.cells[index] if notes else "", self.note]))
                 facts = [fact(name, value) for name, value in told.items()]
-                facts += [f"{name}:{value}" for name, value in beside.items()]
+                facts += [f"({name})={value}" for name, value in beside.items()]
                 tell = partial(self._tell, key, told, beside, variances[index], note)
                 records.append(Record(index, key, facts, tell))
         return table, records

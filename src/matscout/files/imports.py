@@ -171,7 +171,7 @@ def _curves(
         if (key := keys[site]) is not None:
             # Sums outlast the rounding of single points that saving again may bring.
             sums = np.nansum(curve), np.nansum(curve * np.arange(len(curve)))
-            facts = [fact("", sums[0]) + fact("", sums[1])]
+            facts = [fact("", sums[0]) + f" {sums[1]:.7g}"]
             records.append(
                 Record(found.sites.first_rows[site], key, facts, partial(tell, key, curve))
             )

@@ -10,7 +10,7 @@ from typing import Any
 from matscout.errors import MatscoutError
 from matscout.files.areas import areas_of
 from matscout.files.columns import Table
-from matscout.files.curves import curves_of, open_curves
+from matscout.files.curves import BARE, curves_of, is_one_curve, open_curves
 from matscout.files.options import Options
 from matscout.files.outcomes import read_outcomes, read_purities
 from matscout.files.results import readings_of
@@ -47,6 +47,10 @@ def inspect(path: str | Path, kind: str | None = None, **options: Any) -> Inspec
 
     if path.is_dir():
         kind, table = "map", open_curves(path, settings).table
+    elif kind != "discover" and (lone := _lone_curve(path, settings)):
+        kind, table = "map", lone
+        table.columns[0].role, table.columns[1].role = "channel", "curve"
+        table.note("One curve, of the area that the file's name gives.")
     else:
         table = read_sample_table(path, settings) if kind != "map" else read_table(path, settings)
         kind = kind or _kind(table)
@@ -70,6 +74,15 @@ def inspect(path: str | Path, kind: str | None = None, **options: Any) -> Inspec
     left_out = [asdict(left) for left in sorted(table.left_out, key=lambda left: left.row)]
     facts = table.format, table.header_row, len(table.rows), columns, left_out, table.notes
     return Inspection(path.name, kind, *facts, problems)
+
+
+def _lone_curve(path: Path, options: Options) -> Table | None:
+    if not is_one_curve(path, options):
+        return None
+    table = read_table(path, options, BARE)
+    axis = table.columns[0]
+    counts = table.header_row is None and axis.cells[0] in ("0", "1") and axis.cells[1].isdecimal()
+    return table if axis.heading.role == "channel" and not counts else None
 
 
 def _kind(table: Table) -> str:

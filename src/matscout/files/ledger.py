@@ -34,7 +34,8 @@ class Imported:
     added: int
     repeated: int
     replaced: int
-    entry: int | None  # retracting it withdraws the whole import
+    keys: list[Key]  # that got a result
+    entry: int | None = None  # retracting it withdraws the whole import
     notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -83,7 +84,14 @@ class Ledger:
         campaign, revision = self._campaign, self._campaign.revision
         sheet, stale = self._earlier_version()
         known, written = self._known(stale), {}
-        told = {e.key for e in campaign.entries() if e.action == RESULT and e not in stale}
+        gone = {entry.number for entry in stale}
+        told = {
+            (entry.key, name)
+            for entry in campaign.entries()
+            if entry.action == RESULT and entry.number not in gone
+            for name in entry.data.get("values", [""] * ("readings" in entry.data))
+        }
+        again: dict[Key, None] = {}
         for entry in stale:
             campaign.retract(entry=entry.number, note=f"corrected in {self._table.name}")
         for number, (record, prints) in enumerate(zip(self._records, self._prints, strict=True)):
@@ -94,7 +102,10 @@ class Ledger:
                 except MatscoutError as error:
                     raise self._table.error(str(error), record.index) from None
                 written[token] = record.key, [prints[place] for place in fresh]
-        if again := dict.fromkeys(key for key, _ in written.values() if key in told):
+                names = {record.facts[place].rpartition("=")[0] for place in fresh}
+                if any((record.key, name) in told for name in names):
+                    again[record.key] = None
+        if again:
             self._table.note(
                 f"There were results for {listed(again)} already, and both old and new count. "
                 "If the old were wrong, retract them."
@@ -107,7 +118,8 @@ class Ledger:
                 "replaces": [entry.token for entry in stale],
             }
             campaign.record(Entry(IMPORT, None, data, note))
-        return Imported(len(written), len(self._records) - len(written), len(stale), None)
+        keys = list(dict.fromkeys(key for key, _ in written.values()))
+        return Imported(len(written), len(self._records) - len(written), len(stale), keys)
 
     def _known(self, stale: list[Entry]) -> set[str]:
         tokens = {entry.token for entry in stale}

@@ -14,9 +14,10 @@ import pandas as pd
 from matscout.files.columns import Column, Table, announce, listed
 from matscout.files.numbers import is_fault
 from matscout.files.options import Options
-from matscout.files.roles import find_value, measured_rows, ohms_law, read_map_table
+from matscout.files.roles import read_map_table
 from matscout.files.sites import Sites, read_sites
 from matscout.files.units import conversion
+from matscout.files.values import find_value, measured_rows, ohms_law
 from matscout.mapping.readings import OVERFLOW
 from matscout.models.arrays import Floats
 

@@ -20,9 +20,9 @@ from matscout.files.numbers import is_missing
 from matscout.files.options import Options
 from matscout.files.outcomes import holds_outcomes, read_outcomes, read_purities
 from matscout.files.results import in_unit
-from matscout.files.roles import measured_rows
 from matscout.files.sites import as_keys
 from matscout.files.table import read_table
+from matscout.files.values import measured_rows
 
 _SYNONYMS = {"curietemperature": "tc", "curietemp": "tc", "curiepoint": "tc", "eg": "bandgap"}
 _WRITTEN_BY_US = re.compile(

@@ -11,12 +11,21 @@ from matscout.chemistry.periodic import SYMBOLS
 from matscout.errors import MatscoutError
 from matscout.files.cells import Cells, check_size, read_cells
 from matscout.files.columns import Column, LeftOut, Table, listed
-from matscout.files.header import filled, find_header, is_summary, is_units_row, uncommented
-from matscout.files.headings import parse_heading
+from matscout.files.header import (
+    filled,
+    find_header,
+    is_label_row,
+    is_summary,
+    is_units_row,
+    uncommented,
+)
+from matscout.files.headings import parse_heading, share_in
 from matscout.files.numbers import is_missing, is_number, is_text
 from matscout.files.options import Options
 
 PREAMBLE, SUMMARY, REMARK = "above the table", "a summary", "a remark"
+_AGAIN, _TITLE = "the header again", "the title of a block"
+_BARE_COLUMNS = 4
 _REGULAR_ROWS = 20  # so many rows of one length show that a program wrote the file
 
 
@@ -63,7 +72,10 @@ def _read_header(
         index = cells.numbers.index(options.header_row)
     else:
         raise table.error(f"row {options.header_row} is empty, so it cannot be the header.")
-    if unnamed and not given and (index is None or filled(rows[index]) != filled(rows[-1])):
+    bare = (
+        unnamed and not given and len(rows[-1]) <= _BARE_COLUMNS and not any(map(is_text, rows[-1]))
+    )
+    if bare and (index is None or filled(rows[index]) != filled(rows[-1])):
         given, index = [*unnamed, *[""] * (len(rows[-1]) - len(unnamed))], None
     if index is not None:
         names, groups, start = _stacked(rows, index)
@@ -93,7 +105,7 @@ def _first_data_row(rows: list[list[str]], only_numbers: bool) -> int:
         titled = filled(row) == 1 < usual and any(map(is_text, row))
         if not (titled or row[0].startswith("#") or (only_numbers and any(map(is_text, row)))):
             return index
-    return len(rows)
+    return 0
 
 
 def _stacked(rows: list[list[str]], index: int) -> tuple[list[str], list[str], int]:
@@ -122,11 +134,11 @@ def _stacked(rows: list[list[str]], index: int) -> tuple[list[str], list[str], i
 def _read_body(table: Table, cells: Cells, names: list[str], start: int) -> list[list[str]]:
     rows, numbers = cells.rows[start:], cells.numbers[start:]
     kept = table.options.rows("keep_rows")
-    header = (
-        cells.rows[cells.numbers.index(table.header_row or 0) :][:1] if table.header_row else []
-    )
-    repeats = [*header, *cells.rows[start - 1 : start]] if header else []
+    repeats = []
+    if table.header_row is not None:
+        repeats = cells.rows[cells.numbers.index(table.header_row) : start]
     reasons = _reasons(rows, names, repeats)
+    reasons |= _other_blocks(table, rows, reasons)
     body, width = [], len(names)
     for index, (number, row) in enumerate(zip(numbers, rows, strict=True)):
         if index in reasons and number not in kept:
@@ -145,6 +157,17 @@ def _read_body(table: Table, cells: Cells, names: list[str], start: int) -> list
     if not body:
         raise table.error("there are no rows under the header. Export or save it again.")
     return body
+
+
+def _other_blocks(table: Table, rows: list[list[str]], reasons: dict[int, str]) -> dict[int, str]:
+    """EDX software repeats a table by weight, by atom and for its errors. The first is read."""
+    for index in sorted(index for index, reason in reasons.items() if reason == _AGAIN):
+        title = " ".join(rows[index - 1]) if index and filled(rows[index - 1]) == 1 else ""
+        known = [left.text for left in table.left_out]
+        if title.strip() not in known and (share_in(title) or parse_heading(title).signal):
+            table.note(f"Only the table above '{title.strip()[:40]}' was read.")
+            return dict.fromkeys(range(index - 1, len(rows)), "another table")
+    return {}
 
 
 def _check_length(table: Table, row: list[str], names: list[str]) -> None:
@@ -172,7 +195,9 @@ def _reasons(rows: list[list[str]], names: list[str], repeats: list[list[str]]) 
         place = 0 if row[0] else next(place for place, cell in enumerate(row) if cell)
         first = row[place]
         if row in repeats:
-            reasons[index] = "the header again"
+            reasons[index] = _AGAIN
+            if index and len(rows[index - 1]) == 1 < len(names):
+                reasons.setdefault(index - 1, _TITLE)
         elif not first[0].isdigit() and _is_remark(row, first, numeric, place):
             reasons[index] = REMARK
         else:
@@ -191,6 +216,8 @@ def _reasons(rows: list[list[str]], names: list[str], repeats: list[list[str]]) 
 def _is_remark(row: list[str], first: str, numeric: list[bool], place: int) -> bool:
     alone = filled(row) == 1
     if first.startswith(("# ", "##", "//", "```")) and not is_number(first[1:].strip()):
+        return True
+    if is_label_row(row):
         return True
     if not alone:
         return False

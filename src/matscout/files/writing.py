@@ -6,10 +6,11 @@ import csv
 import io
 import json
 import math
-import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import pandas as pd
 
@@ -36,21 +37,25 @@ def write_table(
     if path.exists() and not overwrite:
         raise MatscoutError(f"{path} already exists. Choose another name, or give --overwrite.")
     if suffix == ".xlsx":
-        data = _workbook(frame, about)
-    elif suffix == ".json":
-        data = as_json(frame, about).encode()
-    else:
-        # Without the byte-order mark Excel reads µ and Ω as other letters.
-        data = as_csv(frame, about).encode("utf-8-sig")
+        return write_whole(path, _workbook(frame, about))
+    if suffix == ".json":
+        return write_whole(path, as_json(frame, about).encode())
+    # Without the byte-order mark Excel reads µ and Ω as other letters.
+    return write_whole(path, as_csv(frame, about).encode("utf-8-sig"))
+
+
+def write_whole(path: Path, data: bytes) -> Path:
+    """Written aside first, so that a full disk leaves an earlier file whole."""
+    draft = path.with_name(f"{path.name}.{uuid4().hex[:8]}.part")
     try:
-        # Written aside first, so that a full disk leaves an earlier file whole.
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            (draft := Path(folder, "draft")).write_bytes(data)
-            draft.replace(path)
+        draft.write_bytes(data)
+        draft.replace(path)
     except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
         raise MatscoutError(
-            f"{path} cannot be written ({error.strerror}). Close it if it is open, and check its "
-            "folder."
+            f"{path} cannot be written ({error.strerror}). Close it if it is open, and check that "
+            "its folder is there and has room."
         ) from None
     return path
 
@@ -98,7 +103,7 @@ def _workbook(frame: pd.DataFrame, about: dict[str, Any] | None) -> bytes:
     if len(frame) > _EXCEL_ROWS or frame.shape[1] >= _EXCEL_COLUMNS:
         raise MatscoutError(f"{len(frame):,} x {frame.shape[1]:,} is too much for Excel. Use .csv.")
     data = io.BytesIO()
-    with xlsxwriter.Workbook(data, {"constant_memory": True}) as book:
+    with xlsxwriter.Workbook(data, {"in_memory": True}) as book:
         sheets = {"data": _rows(frame, about)}
         if about:
             facts = {"matscout_version": __version__} | about

@@ -1,0 +1,105 @@
+"""Which column of a library's file holds the result."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from matscout.files.columns import Column, Table, listed
+from matscout.files.headings import plain
+from matscout.files.units import conversion
+from matscout.models.arrays import Mask
+
+RESISTANCE = re.compile(r"r ?(s|sh|sq|sheet)?|(sheet )?res(istance|istivity)?|rho|ρ|widerstand")
+_GENERIC = re.compile(r"values?|results?|readings?")
+_CONDITION = re.compile(r"[iuvt]|(source )?(current|voltage)|potential|temp(erature)?|humidity|rh")
+_BOOKKEEPING = re.compile(
+    r"range|nplc|(live |real |elapsed )?time|lt|status|flag|order|lower|upper|n|gof|mse|mq"
+    r"|(.* )?(min|max|minimum|maximum|factor|fit|quality)|(min|max) .*"
+)
+
+
+def measured_rows(table: Table, name: str = "") -> Mask:
+    """An export says which of its values are predictions. They must never pass for results."""
+    for column in table.named(f"{name} source") or table.named("source"):
+        if "predicted" in column.cells or table.named("matscout_version"):
+            return np.asarray(np.array(column.cells, str) == "measured")
+    return np.ones(len(table.rows), bool)
+
+
+def keep_standing_results(table: Table) -> None:
+    """An exported log also has retracted results, and entries of other kinds."""
+    if table.named("matscout_version") and table.named("retracted"):
+        table.leave_out(~measured_rows(table), "no standing result")
+
+
+def find_value(table: Table, name: str = "") -> list[Column]:
+    """The column with the result, or several that hold repeated readings. Marks them."""
+    if stated := table.having("value"):
+        return stated
+    groups: dict[str, list[Column]] = {}
+    for column in table.columns:
+        readable = column.text and (column.is_numeric or not column.sample)
+        if readable and not (column.role or (column.heading.signal and column.heading.element)):
+            groups.setdefault(_stem(column), []).append(column)
+    first = {stem: columns[0] for stem, columns in groups.items()}
+    possible = [stem for stem in groups if not _BOOKKEEPING.fullmatch(stem)]
+    filled = [stem for stem in possible if any(first[stem].cells)]
+    likely = [s for s in filled if not (_CONDITION.fullmatch(s) or first[s].heading.signal)]
+    varying = [stem for stem in filled if len(set(first[stem].cells)) > 1] or filled
+    ohmic = ohms_law(table) is not None
+    for found in (
+        [
+            stem
+            for stem in groups
+            if name and plain(name) in (stem, plain(first[stem].heading.name))
+        ],
+        [stem for stem in groups if _GENERIC.fullmatch(stem)],
+        [stem for stem in likely if _is_resistance(stem, first[stem])],
+        [stem for stem in likely if stem in varying],
+        [] if ohmic else varying,
+        [] if ohmic else possible,
+    ):
+        if len(found) > 1:
+            raise table.error(
+                f"the result could be {listed(first[stem] for stem in found)}. "
+                f"Name its column with {table.options.flag('value')}."
+            )
+        if found:
+            chosen = found[0]
+            plain_choice = _GENERIC.fullmatch(chosen) or _is_resistance(chosen, first[chosen])
+            rivals = [first[s] for s in (likely if plain_choice else varying) if s != chosen]
+            return _marked(table, groups[chosen], rivals)
+    return []
+
+
+def _marked(table: Table, columns: list[Column], rivals: list[Column]) -> list[Column]:
+    for column in columns:
+        column.role = "value"
+    if rivals:
+        flag = table.options.flag("value")
+        table.note(f"The result is {listed(columns)}, not {listed(rivals)} ({flag}).")
+    return columns
+
+
+def ohms_law(table: Table) -> tuple[Column, Column] | None:
+    """Voltage and current, where the file has both."""
+    found = [
+        next((c for c in table.columns if not c.role and plain(c.heading.name) in names), None)
+        for names in (("v", "u", "voltage"), ("i", "current"))
+    ]
+    return (found[0], found[1]) if found[0] and found[1] else None
+
+
+def _stem(column: Column) -> str:
+    """R1, R2 and R3 are repeats of R. From 30 up a number is rather a condition, as in R300."""
+    words = plain(column.heading.name)
+    repeated = re.fullmatch(r"(r|rs|.{3,}?) ?#? ?(?<!\d)[12]?\d", words)
+    return repeated[1].strip() if repeated else words
+
+
+def _is_resistance(stem: str, column: Column) -> bool:
+    ohms = any(conversion(column.unit, unit) for unit in ("Ω", "Ω/sq", "Ω m"))
+    named = RESISTANCE.fullmatch(re.sub(r"\b(mean|avg|average)\b", "", stem).strip())
+    return ohms or bool(named and not conversion(column.unit, "mm"))
