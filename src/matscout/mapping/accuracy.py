@@ -23,10 +23,11 @@ FEWEST_TO_CLAIM = TWIN_TURNS[1] + 1
 FEWEST_TO_GIVE_UP = TWIN_TURNS[-1] + 1
 DOUBT, DOUBT_AREAS = 1.7, 8  # the bound is 1.7 (1 + 8 / n) times the estimate
 UNSEEN, UNSEEN_AREAS = 0.8, 32  # defects on a clean map: 0.8 / (n + 32)
-ROUGH_DEFECTS, ROUGH_CAP, ROUGH_AREAS = 30, 0.2, 15  # and on one whose neighbours disagree
+ROUGH_DEFECTS, ROUGH_CAP, ROUGH_AREAS = 30, 0.2, 33  # and on one whose neighbours disagree
+PATIENCE_AREAS = 40  # scatter is judged leniently until well past this many areas
 LIKELY_PART = 0.25  # of the allowance for unseen defects, in the expected error
 AFFORDABLE = 0.5  # measuring more of a library than this saves too little to aim for
-STALLED = 0.35  # share of the error that more areas could still take away
+STALLED = 0.0008  # R² that the next area adds, beyond its own scatter
 Z_95 = 1.96
 
 
@@ -39,7 +40,8 @@ def widening(belief: Belief, variances: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class _Errors:
-    modelled: float
+    field: float  # what the model expects more areas to take away
+    modelled: float  # that, and its scatter
     estimate: float  # the larger of the modelled and the held-out error
     lasting: float  # the part of it that is scatter and defects
     unseen: float  # allowance for defects in areas that were not measured
@@ -60,6 +62,7 @@ def _errors(belief: Belief, survey: Survey) -> _Errors:
     rough = min(ROUGH_DEFECTS * between_neighbours / signal, ROUGH_CAP)
     fading = math.exp(min(FEWEST_TO_CLAIM - count, 0) / ROUGH_AREAS)
     return _Errors(
+        field=field / signal,
         modelled=(field + scatter) / signal,
         estimate=estimate / signal,
         lasting=max(scatter, min(estimate - 2 * field, between_neighbours)) / signal,
@@ -93,7 +96,8 @@ def judge_map(belief: Belief, survey: Survey, settings: MapSettings) -> Verdict:
     share = float(survey.unknown.sum() / survey.counted.sum())
     expected = _r2(errors.estimate + LIKELY_PART * errors.unseen, share)
     lower = _r2(errors.doubt * errors.estimate + errors.unseen, share)
-    reachable = max(_r2(DOUBT * errors.lasting, min(share, 1 - AFFORDABLE)), lower)
+    lasting = DOUBT * errors.lasting * belief.count / (belief.count + PATIENCE_AREAS)
+    reachable = max(_r2(lasting, min(share, 1 - AFFORDABLE)), expected)
     relative = _relative_error(belief, survey, errors) if settings.channels is None else None
 
     if settings.target_error is None or relative is None:
@@ -105,7 +109,7 @@ def judge_map(belief: Belief, survey: Survey, settings: MapSettings) -> Verdict:
         limit = f"R² {_digits(reachable)} is reachable with half of the library measured"
     else:
         target, bound = f"{100 * settings.target_error:g}%", relative * math.sqrt(errors.doubt)
-        floor = relative * math.sqrt(DOUBT * errors.lasting / (errors.estimate + TINY))
+        floor = relative * math.sqrt(lasting / (errors.estimate + TINY))
         met, in_reach = bound <= settings.target_error, floor <= settings.target_error
         outlook = f"95% of the areas are within {bound:.2%}, with 90% confidence"
         limit = f"{floor:.2%} is reachable"
@@ -119,9 +123,9 @@ def judge_map(belief: Belief, survey: Survey, settings: MapSettings) -> Verdict:
         return replace(verdict, reason=reason, done=True, target_met=True)
     if in_reach:
         return replace(verdict, reason=f"The target of {target} is not yet certain: {outlook}.")
-    stalled = (
-        errors.lasting >= (1 - STALLED) * errors.estimate and belief.count >= FEWEST_TO_GIVE_UP
-    )
+    # The field's error falls about as 1 / n.
+    gain = errors.field / (1 + errors.estimate) / belief.count
+    stalled = gain <= STALLED and belief.count >= FEWEST_TO_GIVE_UP
     progress = "The map has stopped improving" if stalled else "The map is still improving"
     reason = f"Scatter puts the target of {target} out of reach: {limit}. {progress}: {outlook}."
     return replace(verdict, reason=reason, done=stalled)

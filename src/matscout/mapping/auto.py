@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from matscout.mapping.accuracy import judge_map, widening
-from matscout.mapping.belief import Belief, Committee, Normalised
+from matscout.mapping.belief import Belief, Normalised
 from matscout.mapping.best import improvement, judge_search
 from matscout.mapping.clock import BRIEF_VISIT_SECONDS, SECONDS_PER_MM
+from matscout.mapping.committee import Committee
 from matscout.mapping.ensemble import FEWEST_RESULTS, checkpoint
 from matscout.mapping.layout import EVEN_AREAS, Layout
 from matscout.mapping.members import Family

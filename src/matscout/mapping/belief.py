@@ -12,15 +12,14 @@ from functools import cached_property
 
 import numpy as np
 
-from matscout.mapping.ensemble import FEWEST_RESULTS, TEMPER, Results, choose_members, condition
-from matscout.mapping.members import Family
+from matscout.mapping.committee import Committee
+from matscout.mapping.ensemble import FEWEST_RESULTS, TEMPER, Results, condition
 from matscout.mapping.survey import Survey
 from matscout.models.arrays import Floats, Integers
 from matscout.models.posterior import TINY, mixture
 
 _CHUNK_ENTRIES = 300_000
-_NEGLIGIBLE_WEIGHT = 1e-3
-_ALL = slice(None)
+_NEGLIGIBLE_WEIGHT = 0.005  # of the leading member's
 
 
 class Normalised:
@@ -43,38 +42,6 @@ class Normalised:
         self.results = Results(survey.rows[:count], scores, variances / self.spread**2)
 
 
-class Committee:
-    """The members chosen at a checkpoint, with the covariances that later steps use again."""
-
-    def __init__(self, family: Family, results: Results, seed: int) -> None:
-        self.family = family
-        self.draws, self.log_prior = choose_members(family, results, seed)
-        self.reference: Integers = np.zeros(0, int)
-
-    def refer_to(self, reference: Integers) -> None:
-        if not np.array_equal(reference, self.reference):
-            self.reference = reference
-            self.sites = self.family.sites(self.draws, reference)
-            self.variance = self.sites.variance()
-            self._rows: Integers = np.zeros(0, int)
-            self._cross: Floats = np.zeros((len(self.draws), 0, len(reference)))
-            self._priors: dict[int, Floats] = {}
-
-    def cross(self, rows: Integers) -> Floats:
-        """(m, n, r). Only the rows that are new since the last call are worked out."""
-        known = len(self._rows) if np.array_equal(self._rows, rows[: len(self._rows)]) else 0
-        fresh = self.family.sites(self.draws, rows[known:]).covariance(self.sites)
-        self._rows, self._cross = rows, np.concatenate([self._cross[:, :known], fresh], 1)
-        return self._cross
-
-    def prior(self, member: int) -> Floats:
-        """(r, r)"""
-        if member not in self._priors:
-            sites = self.sites.part(slice(member, member + 1), _ALL)
-            self._priors[member] = sites.covariance(sites)[0]
-        return self._priors[member]
-
-
 class Belief:
     """Means and variances are in the unit of `data.results`; variances are summed over channels."""
 
@@ -87,15 +54,14 @@ class Belief:
             if self.count
             else Results(np.array([anchor]), np.zeros((1, 1)), np.zeros(1))
         )
-        sites = committee.family.sites(committee.draws, results.rows)
-        fit = condition(sites, sites.covariance(sites), results, rounds=2)
+        self._sites, gram, self._cross = committee.observe(results.rows)
+        fit = condition(self._sites, gram, results, rounds=2)
         scores = fit.scores + committee.log_prior
         weights = np.exp(scores - scores.max())
         self.members = np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT)
         self.weights: Floats = weights[self.members] / weights[self.members].sum()
         self.posterior = fit.posterior.select(self.members)
         self.defects = fit.defects[self.members]
-        self._sites, self._rows = sites.part(self.members, _ALL), results.rows
         informed = self.count >= FEWEST_RESULTS and not data.flat
         self.amplitude: Floats = (
             self.posterior.amplitude.sum(1) if informed else np.ones(len(self.members))
@@ -103,7 +69,7 @@ class Belief:
 
     @cached_property
     def _projection(self) -> tuple[Floats, Floats, Floats]:
-        return self.posterior.project(self.committee.cross(self._rows)[self.members])
+        return self.posterior.project(self._cross[self.members])
 
     @cached_property
     def mean(self) -> Floats:
@@ -163,11 +129,12 @@ class Belief:
     def predict(self, rows: Integers) -> tuple[Floats, Floats]:
         """Means (q, c), and variances (q,) of a measurement."""
         draws, means, variances = self.committee.draws[self.members], [], []
+        measured = self._sites.part(self.members, slice(None))
         size = max(_CHUNK_ENTRIES // self.defects.size, 256)
         for start in range(0, len(rows), size):
             sites = self.committee.family.sites(draws, rows[start : start + size])
             prior = sites.variance() + sites.scatter
-            each, relative = self.posterior.predict(self._sites.covariance(sites), prior)
+            each, relative = self.posterior.predict(measured.covariance(sites), prior)
             mean, disagreement = mixture(self.weights, each, np.zeros(1))
             means.append(mean)
             variances.append((self.weights * self.amplitude) @ relative + disagreement.sum(1))

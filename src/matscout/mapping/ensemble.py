@@ -21,7 +21,7 @@ FEWEST_RESULTS = 4  # before these, members are not compared
 MOST_RESULTS = 200  # that members are chosen on
 DEFECT_ODDS = 0.03
 FEWEST_FOR_DEFECTS = 8
-_GRAM_ENTRIES = 1_500_000  # held at once by the members together
+_GRAM_ENTRIES = 600_000  # held at once by the members together
 
 
 @dataclass(frozen=True)

@@ -146,6 +146,6 @@ def _principal_axes(columns: Floats) -> Floats:
 def _circle_centre(points: Floats) -> Floats:
     """Of the smallest circle around the points: a wafer's flat shifts their mean, but not this."""
     centre: Floats = points.mean(0)
-    for step in range(2, 300):
+    for step in range(2, 150):
         centre = centre + (points[((points - centre) ** 2).sum(1).argmax()] - centre) / (step + 20)
     return centre

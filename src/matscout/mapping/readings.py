@@ -39,6 +39,8 @@ def as_touchdowns(readings: Any) -> list[list[float]]:
         ]
     except (TypeError, ValueError, OverflowError):
         touchdowns = []
+    if readings is None or isinstance(readings, bool):
+        touchdowns = []
     if not touchdowns or any(row.ndim != 1 or not row.size for row in touchdowns):
         raise MatscoutError(
             f"A result is a number, a list of readings or touchdowns x readings, "

@@ -44,7 +44,7 @@ def simulate_library(
 
 
 def simulate_spectra(seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Areas, and a diffraction pattern for each: three phases whose peaks shift with composition."""
+    """Areas, and their diffraction patterns: three phases whose peaks shift with composition."""
     rng = np.random.default_rng(seed)
     areas, fractions, thickness = _sputter("wafer342", rng)
     angles = np.linspace(30, 60, 301).round(2)

@@ -67,16 +67,8 @@ def take_survey(tally: Tally, layout: Layout, scale: str, first: int | None = No
     sound = {row: result for row, result in pooled.items() if not result.over_range}
     if over:
         _mark_out_of_range(survey, layout, over, list(sound))
-    rows, values = np.array(list(sound), int), np.array([r.value for r in sound.values()])
-    shorts = _like_shorts(values)
-    for sign in (1, -1):
-        _drop_lone(survey, layout, sound, rows[shorts & (sign * values > 0)])
+    _drop_extremes(survey, layout, sound, scale)
     _put_on_scale(survey, sound, scale)
-    rows, values = survey.rows, survey.values.mean(1)
-    for sign in (1, -1):
-        _drop_lone(survey, layout, sound, rows[_far_above(sign * values)])
-    if not sound.keys() >= set(rows.tolist()):
-        _put_on_scale(survey, sound, scale)
     return survey
 
 
@@ -125,6 +117,20 @@ def _mark_out_of_range(survey: Survey, layout: Layout, over: list[int], sound: l
     survey.out_of_range = np.flatnonzero(masked & survey.counted)
     survey.flags |= dict.fromkeys(survey.out_of_range.tolist(), OUT_OF_RANGE)
     survey.counted &= ~masked
+
+
+def _drop_extremes(survey: Survey, layout: Layout, sound: dict[int, Pooled], scale: str) -> None:
+    rows, values = np.array(list(sound), int), np.array([r.value for r in sound.values()])
+    if (shorts := _like_shorts(values)).any():
+        for sign in (1, -1):
+            _drop_lone(survey, layout, sound, rows[shorts & (sign * values > 0)])
+        kept = np.isin(rows, list(sound))
+        rows, values = rows[kept], values[kept]
+    # An extreme value must not choose the scale on which it then looks ordinary.
+    if (choose_scale(values[~_far_above(values)]) if scale == "auto" else scale) == "log":
+        rows, values = rows[values > 0], np.log(values[values > 0])
+    for sign in (1, -1):
+        _drop_lone(survey, layout, sound, rows[_far_above(sign * values)])
 
 
 def _drop_lone(survey: Survey, layout: Layout, sound: dict[int, Pooled], odd: Integers) -> None:

@@ -25,11 +25,14 @@ def correlation(kernel: Kernel, squares: Floats, alpha: float = 1.0) -> Floats:
         return np.exp(-0.5 * squares)
     if kernel == "rq":
         return np.exp(-alpha * np.log1p(squares / (2 * alpha)))
-    if kernel == "matern12":
-        return np.exp(-np.sqrt(squares))
-    r = np.sqrt((3 if kernel == "matern32" else 5) * squares)
-    polynomial = 1 + r if kernel == "matern32" else 1 + r * (1 + r / 3)
-    result: Floats = polynomial * np.exp(-r)
+    # Negated, and then in place, to pass over large arrays as few times as possible.
+    minus_r = np.sqrt(squares)
+    minus_r *= -({"matern12": 1, "matern32": 3, "matern52": 5}[kernel] ** 0.5)
+    result: Floats = np.exp(minus_r)
+    if kernel == "matern32":
+        result *= np.subtract(1, minus_r, out=minus_r)
+    elif kernel == "matern52":
+        result *= 1 + minus_r * (minus_r / 3 - 1)
     return result
 
 

@@ -61,6 +61,7 @@ class Campaign:
         self._entries: list[Entry] = []
         self._live: list[Entry] = []
         self._batch: list[Entry] | None = None
+        self._written = True
         self._prepare()
 
     def _prepare(self) -> None:
@@ -94,6 +95,9 @@ class Campaign:
     @locked
     def entries(self) -> list[Entry]:
         """The entries that stand, oldest first, with those that other programs have added."""
+        if self.path is None and not self._written:
+            return self._live  # nothing else can write to a campaign in memory
+        self._written = False
         if fresh := self._store.entries_after(self._entries[-1] if self._entries else None):
             self._entries += fresh
             withdrawn = {entry.data["entry"] for entry in fresh if entry.action == RETRACT}
@@ -167,6 +171,7 @@ class Campaign:
                 if self._batch:
                     with self._store.exclusive():
                         self.entries()  # refuses a file that is no longer this campaign's
+                        self._written = True
                         added += self._store.append(self._batch)
             finally:
                 self._batch = None

@@ -100,6 +100,10 @@ class Store:
                 database.execute(f"PRAGMA {name}").fetchone()[0]
                 for name in ("application_id", "user_version", "page_count", "page_size")
             )
+            if not pages:
+                raise MatscoutError(
+                    f"{path} is empty, so it is not a Matscout campaign. Delete it."
+                )
             if application != APPLICATION_ID:
                 raise MatscoutError(f"{path} {_FOREIGN}.")
             if version > FORMAT_VERSION:
