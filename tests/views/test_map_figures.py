@@ -6,7 +6,7 @@ import matscout
 from matscout import MapCampaign, MatscoutError
 from matscout.mapping.grids import grid
 from matscout.mapping.simulate import simulate_library
-from matscout.views import choices, panels, plot
+from matscout.views import choices, panels, plot, plot_areas
 from matscout.views.marks import MAX_POINTS
 from matscout.views.planes import plane_for
 
@@ -188,6 +188,17 @@ def test_the_overview_gives_each_figure_its_own_axes_and_colours(replayed):
     assert {trace.xaxis for trace in figure.data} == {"x", "x2", "x3", "x4"}
     assert figure.layout.yaxis2.scaleanchor == "x2"
     assert figure.layout.coloraxis.cmax != figure.layout.coloraxis2.cmax
+
+
+def test_a_library_is_shown_by_one_column_before_any_campaign(library):
+    areas = library[0].copy()
+    areas.attrs = {"metadata": {"composition_unit": "at.%"}}
+    figure = plot_areas(areas, "Au")
+    assert tiles(figure, areas) == pytest.approx(areas.Au.to_numpy())
+    assert figure.layout.coloraxis.colorbar.title.text == "Au (at.&#37;)"
+    assert len(hover_texts(plot_areas(areas[["x", "y"]]))) == 342
+    with pytest.raises(MatscoutError, match="no column Fe"):
+        plot_areas(areas, "Fe")
 
 
 def test_mistakes_are_named(replayed):

@@ -75,6 +75,12 @@ def test_the_methods_make_no_claim_for_a_spent_budget(measure):
     assert "stopped without being sure of its target, R² of 0.99" in words
 
 
+def test_no_bound_is_quoted_before_there_is_one(library, measure):
+    campaign = measure(*library, 7)
+    assert campaign.status().r2_lower is None
+    assert "90%" not in methods_paragraph(campaign) + "".join(f.note for f in facts(campaign))
+
+
 def test_a_claim_that_the_full_scan_refutes_is_called_wrong(library, measure, replayed):
     campaign = measure(*library, 60, target_r2=0.8)
     assert facts(campaign)[0].value == "Target met"

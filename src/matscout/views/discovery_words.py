@@ -169,7 +169,8 @@ def _paper_model(view: DiscoveryView) -> str:
         f"The procedure follows {PAPER}. {screen} The mean and standard deviation of 100 support "
         f"vector regressors predicted {settings.name}, and candidates were ordered by {ranking}. "
         f"Each machine had a Gaussian kernel on {inputs} and was trained on a bootstrap sample, "
-        "with cost and kernel width from a cross-validated grid search."
+        "with cost and kernel width from a ten-fold grid search. Intervals are 1.96 of those "
+        "standard deviations either way, which leaves out scatter."
     )
 
 

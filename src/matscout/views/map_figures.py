@@ -84,10 +84,7 @@ def painted(view: MapView, plane: Plane, values: Floats, remarks: Remarks = None
                 figure.add_trace(plane.key(flag, dot(colour, 13, "square")))
     if not blank.all():
         figure.add_trace(plane.paint(values))
-    unseen = {"opacity": 0, "size": plane.spacing}
-    rows = plane.shown
-    cards = describe(view, rows, remarks)
-    figure.add_trace(plane.points(rows, marker=unseen, showlegend=False, **cards))
+    figure.add_trace(plane.unseen(describe(view, plane.shown, remarks)))
     return figure.update_layout(showlegend=True, legend={"itemclick": False})
 
 

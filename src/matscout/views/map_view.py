@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from matscout.views.planes import Plane, plane_for
+from matscout.views.planes import Plane, composition_of, plane_for
 from matscout.views.quantity import Quantity, span
 
 if TYPE_CHECKING:
@@ -64,15 +64,8 @@ class MapView:
 
     @cached_property
     def composition(self) -> pd.DataFrame:
-        """The columns that vary, less the substrate's signal and positions that span a plane."""
-        areas = self.campaign.areas
-        spans_plane = (areas.reindex(columns=["x", "y"]).nunique() > 1).all()
-        positions = ["x", "y"] if spans_plane else []
-        others = areas.drop(columns=[*positions, *self.campaign.settings.substrate])
-        numbers = others.select_dtypes("number").astype(float)
-        varying = numbers.loc[:, numbers.max() > numbers.min()]
-        varying.attrs = {"unit": self.campaign.settings.metadata.get("composition_unit", "%")}
-        return varying
+        settings = self.campaign.settings
+        return composition_of(self.campaign.areas, settings.substrate, settings.metadata)
 
     @cached_property
     def plane(self) -> Plane:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from matscout.mapping import paper
+from matscout.mapping import best, paper
 from matscout.version import __version__
 from matscout.views.map_progress import forecasts
 from matscout.views.map_view import MapView
@@ -66,7 +66,9 @@ def map_facts(view: MapView) -> list[Fact]:
     elif settings.target_error is not None and status.expected_error is not None:
         facts.append(Fact("Expected error", f"{status.expected_error:.1%}", "for 95% of the areas"))
     elif status.expected_r2 is not None:
-        note = f"90% sure of {r2_text(status.r2_lower)}"
+        note = (
+            "no claim yet" if status.r2_lower is None else f"90% sure of {r2_text(status.r2_lower)}"
+        )
         note += ", on the log scale" if view.quantity.log else ""
         facts.append(Fact("Expected R²", r2_text(status.expected_r2), note))
     if view.replay is not None:
@@ -85,8 +87,8 @@ def _replay_facts(view: MapView) -> list[Fact]:
         verdict = "the claim was wrong" if _overclaimed(view) else "against the full scan"
         truth = Fact("True R²", r2_text(summary["r2"]), verdict)
     else:
-        best = view.truth.max() if goal == "max" else view.truth.min()
-        truth = Fact("True best", view.quantity.amount(best), "in the full scan")
+        peak = view.truth.max() if goal == "max" else view.truth.min()
+        truth = Fact("True best", view.quantity.amount(peak), "in the full scan")
     note = "if every area takes as long"
     if summary["seconds"] is not None:
         minutes, full = summary["seconds"] / 60, summary["full_seconds"] / 60
@@ -149,9 +151,9 @@ def _modelled(view: MapView) -> str:
 
 def _auto_model(view: MapView) -> str:
     if view.campaign.settings.goal == "map":
-        choice = "to lower the variance of the whole map most"
+        choice = "to lower the whole map's variance most, save a few neighbours that gauge scatter"
     else:
-        choice = f"for its promise of {_target(view)}"
+        choice = f"by its expected improvement in the search for {_target(view)}"
     return (
         f"{_modelled(view)} were modelled from {_inputs(view)} by an average of Gaussian processes "
         "that differ in length scale, roughness, noise and the presence of a sharp boundary, each "
@@ -208,16 +210,11 @@ def _outcome(view: MapView) -> str:
     elif settings.goal == "map":
         sentences.append(f"The model was 90% sure of the target, {_target(view)}.")
     else:
-        sentences.append("The model then held a clearly better area to be unlikely.")
-    if settings.goal != "map" and status.best_area is not None:
-        best = view.quantity.amount(status.best_value)
-        sentences.append(f"The best measured value is {best}, at area {status.best_area}.")
-    elif status.expected_r2 is not None and view.unmeasured.any():
         sentences.append(
-            f"Its estimate of R² against a full scan is {r2_text(status.expected_r2)}, with a "
-            f"lower bound of {r2_text(status.r2_lower)} at 90% confidence; it cannot see a defect "
-            "that is confined to an unmeasured area."
+            f"The model put the chance of an area better by over {best.MARGIN:.0%} of the range of "
+            f"values below {best.ACCEPTED_CHANCE:.0%}."
         )
+    sentences.append(_estimate(view))
     if view.replay is not None and settings.goal == "map":
         sentences.append(f"Against the full scan, the map has an R² of {r2_text(view.replay.r2)}.")
     tested = forecasts(view)
@@ -227,4 +224,20 @@ def _outcome(view: MapView) -> str:
             f"Of {len(tested):,} measurements that were predicted beforehand, {inside:,} fell "
             "within their 95% interval."
         )
-    return " ".join(sentences)
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _estimate(view: MapView) -> str:
+    status, settings = view.status, view.campaign.settings
+    if settings.goal != "map" and status.best_area is not None:
+        found = view.quantity.amount(status.best_value)
+        return f"The best measured value is {found}, at area {status.best_area}."
+    if status.expected_r2 is None or status.r2_lower is None or not view.unmeasured.any():
+        return ""
+    estimate = (
+        f"R² against a full scan is estimated at {r2_text(status.expected_r2)}, with a lower bound "
+        f"of {r2_text(status.r2_lower)} at 90% confidence"
+    )
+    if settings.target_error is not None and status.expected_error is not None:
+        estimate = f"Of the predictions, 95% are expected to be within {status.expected_error:.2%}"
+    return f"{estimate}. A defect that is confined to an unmeasured area does not show in the map."

@@ -16,6 +16,7 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from matscout.errors import MatscoutError
+from matscout.files.writing import write_whole
 from matscout.version import __version__
 from matscout.views.theme import CONFIG, number
 
@@ -93,5 +94,4 @@ def write_page(
         version=__version__,
         today=date.today().isoformat(),
     )
-    path.write_text(page, encoding="utf-8")
-    return path
+    return write_whole(path, page.encode("utf-8"))

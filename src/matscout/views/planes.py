@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -54,6 +55,11 @@ class Plane:
 
     def points(self, rows: Rows, **style: Any) -> Any:
         return go.Scatter(x=self.x[rows], y=self.y[rows], **({"mode": "markers"} | style))
+
+    def unseen(self, cards: dict[str, Any]) -> Any:
+        """Hover text for the areas `shown`, whether they are painted as tiles or as points."""
+        marker = {"opacity": 0, "size": self.spacing}
+        return self.points(self.shown, marker=marker, showlegend=False, **cards)
 
     @cached_property
     def shown(self) -> Rows:
@@ -129,7 +135,9 @@ class Triangle(Plane):
         }
         ternary = axes | {"sum": 100, "domain": {"x": [0.02, 0.96], "y": [0.02, 0.93]}}
         hidden = {"visible": False}
-        return new_figure().update_layout(ternary=ternary, xaxis=hidden, yaxis=hidden)
+        above_corner = {"colorbar": {"len": 0.85, "y": 1, "yanchor": "top"}}
+        layout = {"ternary": ternary, "xaxis": hidden, "yaxis": hidden, "coloraxis": above_corner}
+        return new_figure().update_layout(layout)
 
     def points(self, rows: Rows, **style: Any) -> Any:
         a, b, c = self.shares[rows].T
@@ -184,6 +192,18 @@ def triangle(composition: pd.DataFrame) -> Triangle | None:
     top, _, right = shares.T
     titles = tuple(with_unit(name, _percent(composition)) for name in composition.columns)
     return Triangle(right + top / 2, top * np.sqrt(0.75), titles, shares=shares)
+
+
+def composition_of(
+    areas: pd.DataFrame, substrate: Iterable[str], about: Mapping[str, Any]
+) -> pd.DataFrame:
+    """The columns that vary, less the substrate's signal and positions that span a plane."""
+    spans_plane = (areas.reindex(columns=["x", "y"]).nunique() > 1).all()
+    others = areas.drop(columns=[*(["x", "y"] if spans_plane else []), *substrate])
+    numbers = others.select_dtypes("number").astype(float)
+    varying = numbers.loc[:, numbers.max() > numbers.min()]
+    varying.attrs = {"unit": about.get("composition_unit", "%")}
+    return varying
 
 
 def plane_for(areas: pd.DataFrame, composition: pd.DataFrame) -> Plane:

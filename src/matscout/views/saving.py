@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import plotly.graph_objects as go
 
 from matscout.errors import MatscoutError, require_extra
+from matscout.files.writing import write_whole
 from matscout.views.theme import HEIGHT
 
 FORMATS = ("svg", "png", "pdf")
@@ -27,7 +29,7 @@ def save_all(
     figures: Mapping[Path, go.Figure], *, width: int | None = None, height: int | None = None
 ) -> None:
     """Write several figures with one start of the browser that draws them."""
-    jobs = []
+    jobs: list[dict[str, object]] = []
     for path, figure in figures.items():
         kind = path.suffix.lower().removeprefix(".")
         if kind not in FORMATS:
@@ -40,8 +42,14 @@ def save_all(
             "height": height or figure.layout.height or HEIGHT,
             "scale": PNG_SCALE if kind == "png" else 1,
         }
-        jobs.append({"fig": figure.to_dict(), "path": path, "opts": options})
-    _draw(jobs)
+        jobs.append({"fig": figure.to_dict(), "opts": options})
+    with TemporaryDirectory() as folder:
+        drafts = [
+            Path(folder, f"{count}{path.suffix.lower()}") for count, path in enumerate(figures)
+        ]
+        _draw([job | {"path": draft} for job, draft in zip(jobs, drafts, strict=True)])
+        for path, draft in zip(figures, drafts, strict=True):
+            write_whole(path, draft.read_bytes())
 
 
 def _draw(jobs: list[dict[str, object]]) -> None:
