@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from matscout.chemistry.formula import (
     IDENTITY_OFFSET,
     IDENTITY_PARTS,
+    Formula,
     identity_of,
     parse_formula,
     read_members,
@@ -123,30 +125,44 @@ def read_formulas(texts: Iterable[Any], labels: Sequence[Any] | None = None) -> 
     mixed = mix(
         of_members(list(members)), np.array(starts), np.array(numbers, int), np.array(shares)
     )
-    uses = Counter[str]()
-    texts_of: dict[str, str] = {}
-    mixtures = np.repeat(np.diff(starts) > 1, np.diff(starts))
-    counts = np.bincount(np.array(numbers, int)[mixtures], minlength=len(members))
-    weights = np.bincount(numbers, shares, minlength=len(members)) / (len(starts) + 1)
-    for member, count, weight in zip(members, counts, weights, strict=True):
-        if count:
-            identity = " ".join(f"{e}{n:.6f}" for e, n in sorted(member.amounts.items()))
-            # In a single binary both members are in every row, and the larger share decides.
-            uses[texts_of.setdefault(identity, member.text)] += count + weight
-    common = [text for text, count in uses.most_common(1) if count >= len(mixed) / 2]
-    return replace(mixed, host=common[0] if common else _commonest_perovskite(mixed))
+    named = _commonest_member(list(members), np.diff(starts), numbers, shares)
+    return replace(mixed, host=named or _commonest_perovskite(mixed))
+
+
+def _commonest_member(
+    members: list[Member], lengths: Integers, numbers: list[int], shares: list[float]
+) -> str | None:
+    """The end member that half of the rows name, in whatever spelling."""
+    in_mixtures = np.repeat(lengths > 1, lengths)
+    # In a single binary both members are in every row, and the larger share decides.
+    votes = np.bincount(numbers, in_mixtures * (1 + np.array(shares) / (len(lengths) + 1)))
+    uses: dict[str, float] = defaultdict(float)
+    spellings: dict[str, str] = {}
+    for number in np.flatnonzero(votes):
+        identity = Formula(((1.0, members[number]),)).identity
+        uses[spellings.setdefault(identity, members[number].text)] += votes[number]
+    host = max(uses, key=uses.__getitem__, default=None)
+    return host if host and uses[host] >= len(lengths) / 2 else None
 
 
 def of_members(members: Sequence[Member]) -> Compositions:
     """One row for each compound."""
-    elements = tuple(sorted({symbol for member in members for symbol in member.amounts}))
+    elements = tuple(sorted(set().union(*(member.amounts for member in members))))
     column = {symbol: number for number, symbol in enumerate(elements)}
-    table = np.zeros((3, len(members), len(elements)))
-    for row, member in enumerate(members):
-        for layer, amounts in enumerate((member.amounts, member.a_site, member.b_site)):
-            for symbol, amount in amounts.items():
-                table[layer, row, column[symbol]] = amount
-    return Compositions(elements, table[0], table[1], table[2])
+
+    def stacked(rows: list[dict[str, float]]) -> Floats:
+        array = np.zeros((len(rows), len(elements)))
+        row_of = np.repeat(np.arange(len(rows)), np.fromiter(map(len, rows), int))
+        column_of = np.fromiter(map(column.__getitem__, chain.from_iterable(rows)), int)
+        array[row_of, column_of] = np.fromiter(chain.from_iterable(map(dict.values, rows)), float)
+        return array
+
+    return Compositions(
+        elements,
+        stacked([member.amounts for member in members]),
+        stacked([member.a_site for member in members]),
+        stacked([member.b_site for member in members]),
+    )
 
 
 def mix(members: Compositions, starts: Integers, numbers: Integers, shares: Floats) -> Compositions:

@@ -19,9 +19,10 @@ _ADDITIVES = {"KF", "KI", "KOH"}
 _PLAIN = re.compile(r"[A-Za-z0-9./()-]*")
 _SPELLINGS = str.maketrans(
     dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True))
-    | dict.fromkeys("‐‑‒–—―−+", "-")
-    | dict.fromkeys("[{（", "(")
-    | dict.fromkeys("]}）", ")")
+    | {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}  # East Asian full width
+    | dict.fromkeys("‐‑‒–—―−+＋", "-")
+    | dict.fromkeys("[{［", "(")
+    | dict.fromkeys("]}］", ")")
     | dict.fromkeys("•∙⋅*×", "·")
     | dict.fromkeys("⁄∕", "/")
     | dict.fromkeys("\u00ad\u200b\ufeff$", "")
@@ -128,6 +129,8 @@ def _tidy(text: str) -> str:
 def _read_mixture(text: str) -> Mixture:
     if "1-x" in text or "1-y" in text:
         raise MatscoutError("x or y has no value. Write the numbers in their place.")
+    if "-" not in text and text[:1].isalpha():
+        return ((1.0, parse_member(text)),)
     terms = [_read_term(term) for term in _split_terms(text)]
     if len(terms) == 1 and terms[0][0] in (None, 1):
         return terms[0][1]

@@ -21,10 +21,12 @@ ROUNDING = 0.0016
 # Ceramics are made with some vacancies or excess, and keep their sites all the same.
 NONSTOICHIOMETRY = 0.15
 _MAX_CHARGE_STATES = 64
+_ROUNDED_SIXTHS = {0.66, *(round(sixths / 6, 2) for sixths in range(1, 60) if sixths % 3)}
+_A_RANKS = {symbol: rank for rank, symbol in enumerate(A_SITE_ORDER)}
 _NO_AMOUNTS = "a list such as ({}) gives no amounts. Write their shares, as in (Ba0.7Sr0.3)."
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Member:
     """Amounts per formula unit. A perovskite's unit is ABX3; other compounds have no sites."""
 
@@ -34,6 +36,7 @@ class Member:
     b_site: dict[str, float]
 
 
+@lru_cache(maxsize=50_000)
 def read_number(text: str) -> float:
     """A decimal or a ratio. From three decimals on, 0.333 and 0.667 are thirds."""
     if "/" in text:
@@ -53,6 +56,8 @@ def _nearest_sixth(value: float, within: float) -> float:
 
 def adding_up(parts: list[float], total: float) -> list[float] | None:
     """The parts rescaled to the total, if rounding is all that they miss it by."""
+    if abs(sum(parts) - total) < 1e-12:
+        return parts
     for reading in (parts, [_nearest_sixth(part, 0.01) for part in parts]):
         if abs(sum(reading) - total) <= ROUNDING:
             return [part * total / sum(reading) for part in reading]
@@ -142,28 +147,27 @@ def _shared_site(group: list[tuple[str, float]]) -> list[tuple[str, float]]:
 
 def _balanced(amounts: dict[str, float]) -> dict[str, float]:
     """Read 0.67 and 0.33 as thirds where only that makes the charges cancel."""
+    if _ROUNDED_SIXTHS.isdisjoint(amounts.values()):
+        return amounts
     exact = {symbol: _nearest_sixth(amount, 0.01) for symbol, amount in amounts.items()}
-    return exact if exact != amounts and is_neutral(exact) and not is_neutral(amounts) else amounts
+    return exact if is_neutral(exact) and not is_neutral(amounts) else amounts
 
 
 def _with_sites(text: str, amounts: dict[str, float]) -> Member:
     """Fill the A site with the largest cations, whatever order they were written in."""
-    plain = Member(text, amounts, {}, {})
     # A double perovskite holds two units, and Ba0.2Ti0.2O0.6 a fifth of one.
-    units = sum(amount for symbol, amount in amounts.items() if symbol in ANIONS) / 3
+    units = sum([amounts[symbol] for symbol in amounts if symbol in ANIONS]) / 3
     if not units:
-        return plain
+        return Member(text, amounts, {}, {})
     scale = round(units) if abs(units - round(units)) < NONSTOICHIOMETRY * round(units) else units
-    unit = {symbol: amount / scale for symbol, amount in amounts.items()}
-    cations = {symbol: amount for symbol, amount in unit.items() if symbol not in ANIONS}
-    a_site: dict[str, float] = {}
-    for symbol in filter(cations.__contains__, A_SITE_ORDER):
-        filled = sum(a_site.values())
-        if abs(filled + cations[symbol] - 1) <= abs(filled - 1) + 1e-9 or filled < 0.9:
-            a_site[symbol] = cations[symbol]
-    b_site = {symbol: amount for symbol, amount in cations.items() if symbol not in a_site}
-    anions = sum(unit.values()) - sum(cations.values())
-    fills = (sum(a_site.values()), sum(b_site.values()), anions / 3)
-    if any(abs(fill - 1) > NONSTOICHIOMETRY for fill in fills) or {"C", "H"} & b_site.keys():
-        return plain
+    unit = amounts if scale == 1 else {e: amount / scale for e, amount in amounts.items()}
+    b_site = {symbol: amount for symbol, amount in unit.items() if symbol not in ANIONS}
+    a_site, filled = {}, 0.0
+    for symbol in sorted(filter(_A_RANKS.__contains__, b_site), key=_A_RANKS.__getitem__):
+        if filled < 0.9 or abs(filled + b_site[symbol] - 1) <= abs(filled - 1) + 1e-9:
+            a_site[symbol] = b_site.pop(symbol)
+            filled += a_site[symbol]
+    misfit = max(abs(filled - 1), abs(sum(b_site.values()) - 1))
+    if misfit > NONSTOICHIOMETRY or "C" in b_site or "H" in b_site:
+        return Member(text, amounts, {}, {})
     return Member(text, unit, a_site, b_site)

@@ -76,7 +76,8 @@ class Space:
         reduced = (Term(tuple(c), tuple(share // unit for share in shares)) for c, shares in terms)
         space = cls(tuple(reduced), PARTS // unit, host, definition.constants)
         if not space.count:
-            raise MatscoutError("No choice of the shares x adds up to 1. Check their ranges.")
+            cure = "Check their ranges" if host else "Check their ranges, or name a host"
+            raise MatscoutError(f"No choice of the shares x adds up to 1. {cure}.")
         space._refuse_over(MAX_COUNT, "can be screened")
         return space
 
