@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import socket
 import threading
@@ -38,6 +39,7 @@ class Server:
 
     def run(self, *, open_browser: bool = False) -> None:
         """Serve until interrupted. NiceGUI keeps global state, so once in a process."""
+        logging.getLogger("matscout").setLevel(logging.ERROR)  # the page shows the readers' notes
         app = create_api(self.folder)
         add_page(app, self.folder)
         limited = RequestBodyLimitMiddleware(app, MAX_BYTES + _FORM_OVERHEAD)

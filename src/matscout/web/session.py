@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
-from nicegui import run
+from nicegui import run, ui
 
 from matscout.errors import MatscoutError
 from matscout.mapping.campaign import MapCampaign
@@ -18,6 +18,8 @@ _Result = TypeVar("_Result")
 
 class Part(Protocol):
     """A part of the page that follows the campaign."""
+
+    root: ui.element
 
     def compute(self, campaign: AnyCampaign) -> Any:
         """Do the slow work, in a worker thread, where no element may be touched."""
@@ -59,9 +61,12 @@ class Session:
                 self._shown = revision
                 self.trouble.say()
                 for part in self.parts:
+                    part.root.classes("stale")
+                for part in self.parts:
                     await self.redraw(part)
 
     async def redraw(self, part: Part) -> None:
         async with self._redrawing:
             with self.trouble.catching(clear=False):
                 part.show(await self.use(part.compute))
+                part.root.classes(remove="stale")

@@ -59,7 +59,9 @@ def card(title: str = "", classes: str = "") -> Iterator[ui.element]:
 
 
 def field(element: _Field, hint: str = "") -> _Field:
-    element.props("outlined dense stack-label hide-bottom-space autocomplete=off")
+    element.props("outlined dense stack-label hide-bottom-space")
+    if isinstance(element, ui.input):
+        element.props("autocomplete=off")  # or the browser offers an old reading as the new one
     if hint:
         element.props["hint"] = hint
     return element

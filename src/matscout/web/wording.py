@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -20,12 +20,12 @@ from matscout.web.folder import AnyCampaign
 
 _READINGS_SHOWN = 6
 _ACTIONS = {
-    "reserve": "Reserved",
-    "skip": "Cannot be measured",
-    "exclude": "Left out of the map",
-    "run": "A run started",
-    "check": "The run checked a known area",
-    "audit": "The run would have stopped here, and went on to audit",
+    "reserve": "reserved",
+    "skip": "cannot be measured",
+    "exclude": "left out of the map",
+    "run": "a run started",
+    "check": "the run checked a known area",
+    "audit": "the run would have stopped here, and went on to audit",
 }
 
 
@@ -34,7 +34,21 @@ class Described:
     key: Key
     name: str
     detail: str = ""
-    figures: list[str] = field(default_factory=list)
+    gist: str = ""
+
+
+@dataclass(frozen=True)
+class Logged:
+    number: int
+    time: str
+    name: str
+    what: str
+    note: str
+    retracted: bool
+    can_retract: bool
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.what}" if self.name else self.what[:1].upper() + self.what[1:]
 
 
 def describe(campaign: AnyCampaign, keys: Sequence[Key]) -> list[Described]:
@@ -56,7 +70,7 @@ def describe(campaign: AnyCampaign, keys: Sequence[Key]) -> list[Described]:
 def _area(key: Key, row: dict[Any, float]) -> Described:
     place = ", ".join(f"{axis} = {row.pop(axis):.10g} mm" for axis in "xy" if axis in row)
     amounts = "  ·  ".join(f"{name} {v:.3g}" for name, v in row.items() if not math.isnan(v))
-    return Described(key, f"Area {key}", amounts, [place] if place else [])
+    return Described(key, f"Area {key}", amounts, place)
 
 
 def describe_picks(campaign: AnyCampaign, picks: pd.DataFrame) -> list[Described]:
@@ -66,41 +80,41 @@ def describe_picks(campaign: AnyCampaign, picks: pd.DataFrame) -> list[Described
     described = []
     for item, pick in zip(found, picks.to_dict("records"), strict=True):
         nearest = f"Nearest known: {pick['nearest']}" if pick["nearest"] else ""
-        described.append(Described(item.key, item.name, nearest, [pick["reason"]]))
+        described.append(Described(item.key, item.name, nearest, pick["reason"]))
     return described
 
 
-def describe_entries(campaign: AnyCampaign) -> list[dict[str, Any]]:
+def describe_entries(campaign: AnyCampaign) -> list[Logged]:
     """The whole log, oldest first."""
     log, units = campaign.log(), units_of(campaign)
     keys = list(dict.fromkeys(log["key"].dropna()))
     names = {item.key: item.name for item in describe(campaign, keys)}
     has_curves = isinstance(campaign, MapCampaign) and bool(campaign.settings.channels)
     return [
-        {
-            "entry": row["entry"],
-            "time": row["time"],
-            "name": names.get(row["key"], ""),
-            "what": _what(row["action"], row["data"], units, has_curves),
-            "note": row["note"],
-            "retracted": row["retracted"],
-            "stands": not row["retracted"]
+        Logged(
+            number=row["entry"],
+            time=row["time"],
+            name=names.get(row["key"], ""),
+            what=_what(row["action"], row["data"], units, has_curves),
+            note=row["note"],
+            retracted=row["retracted"],
+            can_retract=not row["retracted"]
             and row["action"] != RETRACT
             and (row["key"] is not None or row["action"] == IMPORT),
-        }
+        )
         for row in log.reset_index().to_dict("records")
     ]
 
 
 def _what(action: str, data: dict[str, Any], units: dict[str, str], has_curves: bool) -> str:
     if action == RETRACT:
-        return f"Retracted entry {data['entry']}"
+        return f"retracted entry {data['entry']}"
     if action == IMPORT:
-        return f"Imported {data['file']}, with {counted(len(data['records']), 'result')}"
+        return f"imported {data['file']}, with {counted(len(data['records']), 'result')}"
     if action != RESULT:
-        return _ACTIONS.get(action, action.capitalize())
+        return _ACTIONS.get(action, action)
     if has_curves:
-        return f"A curve of {len(data['readings'][0]):,} points"
+        return f"a curve of {len(data['readings'][0]):,} points"
     if "readings" in data:
         return _numbers([value for row in data["readings"] for value in row], *units.values())
     parts = [data["outcome"]] if data.get("outcome", "unknown") != "unknown" else []

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from nicegui import run, ui
 
-from matscout.mapping.campaign import MapCampaign
 from matscout.views.summary import title
-from matscout.web.folder import AnyCampaign, Folder
+from matscout.web.folder import SUFFIX, Folder
 from matscout.web.parts.downloads import download_menu
 from matscout.web.parts.figures import Figures
 from matscout.web.parts.log import Log
@@ -19,7 +18,7 @@ _POLL_SECONDS = 0.25
 
 
 async def campaign_page(folder: Folder, name: str) -> None:
-    bar = top_bar(name.removesuffix(".scout"))
+    bar = top_bar(name.removesuffix(SUFFIX))
     with content() as page:
         trouble = Message()
     # Opening a large campaign can take longer than NiceGUI lets a page wait.
@@ -29,23 +28,24 @@ async def campaign_page(folder: Folder, name: str) -> None:
         campaign = await run.io_bound(folder.open, name)
         subtitle = await run.io_bound(title, campaign)
         trouble.say()
-        _fill(Session(campaign, trouble), campaign, bar, subtitle)
+        _fill(Session(campaign, trouble), bar, subtitle)
 
 
-def _fill(session: Session, campaign: AnyCampaign, bar: ui.element, subtitle: str) -> None:
+def _fill(session: Session, bar: ui.element, subtitle: str) -> None:
     with bar:
         ui.label(subtitle).classes("subtitle")
-        if campaign.settings.metadata.get("simulated"):
-            ui.label("Simulated data").classes("tag")
+        simulated = ui.label("Simulated data").classes("tag")
+        simulated.set_visibility(False)
         ui.space()
         download_menu(session)
-    if isinstance(campaign, MapCampaign):
+    if session.kind == "map":
         RunBar(session)
-    summary = Summary()
+    summary = Summary(simulated)
     with box("workspace"):
         with box("controls"):
             picks = Picks(session)
         figures = Figures(session, picks.form.choose)
+        log = Log(session, picks.form.choose)
     # What the user is waiting for comes first, and the figures last.
-    session.parts = [picks, summary, Log(session, picks.form.choose), figures]
+    session.parts = [picks, log, summary, figures]
     ui.timer(_POLL_SECONDS, session.refresh)

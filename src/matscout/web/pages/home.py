@@ -6,7 +6,7 @@ from datetime import datetime
 
 from nicegui import ui
 
-from matscout.web.folder import Folder
+from matscout.web.folder import SUFFIX, Folder
 from matscout.web.widgets import box, campaign_address, card, content, heading, hint, top_bar
 
 _STARTS = (
@@ -46,5 +46,5 @@ def home_page(folder: Folder) -> None:
             with box(""):
                 for name in sorted(changed, key=changed.__getitem__, reverse=True):
                     with box("line listed"):
-                        ui.link(name, campaign_address(name)).classes("grow")
+                        ui.link(name.removesuffix(SUFFIX), campaign_address(name)).classes("grow")
                         hint(f"{datetime.fromtimestamp(changed[name]):%Y-%m-%d %H:%M}")

@@ -32,7 +32,7 @@ from matscout.web.widgets import (
 )
 
 _PRESET = "bi-pbtio3"
-_SOURCES = {"file": "From a file", _PRESET: "Bi(Me′Me″)O₃–PbTiO₃, as published"}
+_SOURCES = {"file": "From a file", _PRESET: "Preset: Bi(Me′Me″)O₃–PbTiO₃"}
 _HISTORIES = {
     "history": "Our experiments: a value means that it formed",
     "property_history": "Values from elsewhere, silent on forming",

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from nicegui import run, ui
 
 from matscout import files, views
@@ -13,6 +12,7 @@ from matscout.errors import MatscoutError
 from matscout.files.curves import read_channels
 from matscout.files.typed import typed_keys
 from matscout.mapping.campaign import MapCampaign
+from matscout.views.theme import HEIGHT
 from matscout.web.folder import Folder
 from matscout.web.pages.new_campaign import CommonOptions, Maker, naming_card
 from matscout.web.parts.figures import for_browser
@@ -25,7 +25,6 @@ from matscout.web.widgets import (
     content,
     count_in,
     field,
-    hint,
     number_in,
     shown_for,
     top_bar,
@@ -132,10 +131,22 @@ class NewMap:
         if not (path or self._grid.value):
             return []
         areas = await run.io_bound(files.read_areas, path, self._grid_name(), **options)
-        figure = await run.io_bound(_picture_of, areas)
+        elements = [name for name in areas.columns if name not in ("x", "y")]
+
+        async def draw(column: str | None) -> dict[str, Any]:
+            return for_browser(await run.io_bound(views.plot_areas, areas, column))
+
+        async def recolour() -> None:
+            plot.update_figure(await draw(shown.value))
+
+        figure = await draw(next(iter(elements), None))
         with self._picture.clear():
-            hint(f"{len(areas):,} areas, with {', '.join(areas.columns)}.")
-            ui.plotly(figure).classes("plot").style("height: 380px")
+            with box("line"):
+                ui.label(f"{len(areas):,} areas, with {', '.join(areas.columns)}.").classes("grow")
+                if elements:
+                    shown = choice("Colour by", {name: name for name in elements})
+                    shown.classes("chooser").on_value_change(recolour)
+            plot = ui.plotly(figure).classes("plot").style(f"height: {HEIGHT}px")
         return list(areas.attrs.get("notes", []))
 
     async def _read_axis(self, path: Path) -> None:
@@ -174,7 +185,3 @@ class NewMap:
             MapCampaign(areas, target, exclude=typed_keys(exclude, areas.index), **options)
 
         return make
-
-
-def _picture_of(areas: pd.DataFrame) -> dict[str, Any]:
-    return for_browser(views.plot(MapCampaign(areas), "prediction").update_layout(height=380))

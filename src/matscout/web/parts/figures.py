@@ -45,13 +45,14 @@ class Figures:
     def __init__(self, session: Session, on_pick: Callable[[Any], Any]) -> None:
         self._session = session
         self._on_pick = on_pick
-        self._grid = box("figures")
+        self.root = box("figures")
         self._frames: dict[str, _Frame] = {}
         self._chosen: dict[str, Any] = {}
 
     def compute(self, campaign: AnyCampaign) -> tuple[list[Drawn], dict[str, list[Any]]]:
-        drawn = []
-        for panel in views.panels(campaign, **self._chosen):
+        drawn, panels = [], views.panels(campaign, **self._chosen)
+        # The list of picks says the same as their figure, which only fills an empty page.
+        for panel in [panel for panel in panels if panel.name != "recommendations"] or panels:
             figure = for_browser(panel.figure())
             figure["layout"]["uirevision"] = panel.title  # keeps the user's zoom through redraws
             drawn.append((panel, figure))
@@ -65,7 +66,7 @@ class Figures:
             if frame := self._frames.get(panel.name):
                 frame.plot.update_figure(figure)
             else:
-                with self._grid:
+                with self.root:
                     frame = self._frames[panel.name] = _Frame(figure, self._clicked)
             frame.card.classes(replace="card wide" if panel.wide else "card")
             frame.card.props(f"data-figure={panel.name}").style(f"order: {place}")

@@ -11,6 +11,7 @@ from typing import Any
 from nicegui import ui
 
 from matscout import files
+from matscout.files.columns import listed
 from matscout.files.ledger import Imported
 from matscout.views.theme import counted
 from matscout.web.folder import AnyCampaign
@@ -19,6 +20,7 @@ from matscout.web.parts.upload import Drop
 from matscout.web.session import Session
 from matscout.web.widgets import Message, box, button, choice, heading
 
+_KEYS_SHOWN = 12
 _PURPOSES: dict[str, tuple[str, dict[str, Any]]] = {
     "new": ("Experiments of this campaign", {}),
     "history": ("Earlier experiments, outside the budget", {"history": True}),
@@ -72,12 +74,14 @@ class Importer:
         found = await self._session.use(partial(_rehearse, **self._options(reading)))
         self._go.set_text(f"Import {counted(found.added, 'result')}")
         self._go.set_enabled(found.added > 0)
-        return [
-            *found.notes,
-            *[f"Imported before, and not counted again: {found.repeated:,}."]
-            * bool(found.repeated),
-            *[f"Corrections of an earlier version: {found.replaced:,}."] * bool(found.replaced),
-        ]
+        notes = []
+        if found.keys and self._session.kind == "map":
+            notes.append(f"Areas that get a result: {listed(found.keys, _KEYS_SHOWN)}.")
+        if found.repeated:
+            notes.append(f"Imported before, and not counted again: {found.repeated:,}.")
+        if found.replaced:
+            notes.append(f"Corrections of an earlier version: {found.replaced:,}.")
+        return notes + found.notes
 
     async def _import(self) -> None:
         options = self._options(self._reading.options())

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
-from typing import Any
 
-from nicegui import events, ui
+from nicegui import ui
 
 from matscout import files
 from matscout.store.entries import Key
 from matscout.web.folder import AnyCampaign
 from matscout.web.session import Session
 from matscout.web.widgets import Message, box, button, card, field, heading, hint
-from matscout.web.wording import describe_entries
+from matscout.web.wording import Logged, describe_entries
 
-_PAGE = 10
-_HEADINGS = {"entry": "Entry", "time": "Time", "name": "For", "what": "What", "note": "Note"}
+_PAGE = 8
 
 
 class Log:
@@ -25,24 +24,14 @@ class Log:
 
     def __init__(self, session: Session, on_retract: Callable[[Key], None]) -> None:
         self._session, self._on_retract = session, on_retract
-        self._page = 1
         self._doomed = 0
-        columns = [
-            {"name": name, "field": name, "label": label, "align": "left"}
-            for name, label in (_HEADINGS | {"undo": ""}).items()
-        ]
         with card("Log", "log") as head:
             with head:
-                self._search = field(ui.input("Find")).props("debounce=300").classes("chooser")
-            self._search.on_value_change(lambda: self._turn_to(1))
-            self._table = ui.table(rows=[], columns=columns, row_key="entry")
-            self._table.props('flat dense wrap-cells no-data-label="No entries."')
-            self._table.props(":table-row-class-fn=\"row => row.retracted ? 'retracted' : ''\"")
-            with self._table.add_slot("body-cell-undo"), self._table.cell("undo"):
-                undo = button("Retract", look="flat dense").props(':disable="!props.row.stands"')
-                undo.on("click", self._confirm, js_handler="() => emit(props.row)")
-            self._pages = ui.pagination(1, 1, direction_links=True).props("max-pages=7")
-            self._pages.on_value_change(lambda event: self._turn_to(event.value))
+                self._search = field(ui.input(placeholder="Find")).classes("chooser")
+            self._search.props("debounce=300 aria-label=Find").on_value_change(self._find)
+            self.root = box("")
+            self._pages = ui.pagination(1, 1, direction_links=True).props("max-pages=6")
+            self._pages.on_value_change(partial(session.redraw, self)).set_visibility(False)
         with ui.dialog() as self._dialog, box("card dialog small"):
             self._question, self._entry = heading(""), ui.label()
             hint("It will no longer count. The log keeps it, struck through.")
@@ -51,29 +40,38 @@ class Log:
                 button("Retract it", self._message.action(self._retract))
                 button("Keep it", self._dialog.close, look="flat")
 
-    def compute(self, campaign: AnyCampaign) -> tuple[list[dict[str, Any]], int]:
-        rows = describe_entries(campaign)[::-1]
-        if wanted := self._search.value.strip().lower():
-            rows = [
-                r for r in rows if any(wanted in r[k].lower() for k in ("name", "what", "note"))
-            ]
-        shown = rows[(self._page - 1) * _PAGE :][:_PAGE]
-        return [row | {"time": _local(row["time"])} for row in shown], -(-len(rows) // _PAGE)
+    def compute(self, campaign: AnyCampaign) -> list[Logged]:
+        wanted = self._search.value.strip().lower()
+        entries = reversed(describe_entries(campaign))
+        return [entry for entry in entries if wanted in f"{entry} {entry.note}".lower()]
 
-    def show(self, computed: tuple[list[dict[str, Any]], int]) -> None:
-        self._table.rows, pages = computed
-        self._pages.max = max(pages, 1)
-        self._pages.set_visibility(pages > 1)
+    def show(self, entries: list[Logged]) -> None:
+        self._pages.max = max(math.ceil(len(entries) / _PAGE), 1)
+        self._pages.set_visibility(len(entries) > _PAGE)
+        first = ((self._pages.value or 1) - 1) * _PAGE
+        with self.root.clear():
+            hint("" if entries else "No entries.")
+            for entry in entries[first : first + _PAGE]:
+                self._row(entry)
 
-    async def _turn_to(self, page: int) -> None:
-        self._page = self._pages.value = page
+    def _row(self, entry: Logged) -> None:
+        time = datetime.fromisoformat(entry.time).astimezone()
+        with box("line listed"):
+            with box("grow"):
+                ui.label(str(entry)).classes("retracted" if entry.retracted else "")
+                ui.label(entry.note).classes("remark")
+                hint(f"Entry {entry.number} · {time:%Y-%m-%d %H:%M}")
+            if entry.can_retract:
+                button("Retract", partial(self._confirm, entry), look="flat dense")
+
+    async def _find(self) -> None:
+        self._pages.set_value(1)
         await self._session.redraw(self)
 
-    def _confirm(self, click: events.GenericEventArguments) -> None:
-        row = click.args
-        self._doomed = int(row["entry"])
-        self._question.set_text(f"Retract entry {self._doomed}?")
-        self._entry.set_text(": ".join(filter(None, [row["name"], row["what"]])))
+    def _confirm(self, entry: Logged) -> None:
+        self._doomed = entry.number
+        self._question.set_text(f"Retract entry {entry.number}?")
+        self._entry.set_text(str(entry))
         self._reason.set_value("")
         self._message.say()
         self._dialog.open()
@@ -84,7 +82,3 @@ class Log:
         if withdrawn.key is not None:
             self._on_retract(withdrawn.key)  # ready for the corrected result
         self._dialog.close()
-
-
-def _local(time: str) -> str:
-    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M:%S}"

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
-from nicegui import ui
+from nicegui import html, ui
 
 from matscout import files
 from matscout.mapping.campaign import MapCampaign
@@ -19,6 +20,7 @@ from matscout.web.wording import Described, describe, describe_picks
 
 _COUNTS = (1, 2, 3, 5, 10, 20, 50)
 _MAX_WAITING = 50
+_AMOUNT = re.compile(r"(?<=[A-Za-z)\]])(\d+(?:[./]\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Picks:
                 self._count = choice("How many", {n: str(n) for n in _COUNTS}).classes("count")
             self._count.set_value(1 if is_map else 3)
             self._count.on_value_change(partial(session.redraw, self))
-            self._list = box("picks")
+            self.root = box("picks")
             actions, message = box("line wrap"), Message()
             with actions:
                 sheet = message.action(self._sheet)
@@ -66,7 +68,7 @@ class Picks:
 
     def show(self, advice: _Advice) -> None:
         self._rows.clear()
-        with self._list.clear():
+        with self.root.clear():
             if advice.waiting:
                 hint("Reserved, and waiting for a result:")
                 for item in advice.waiting:
@@ -74,22 +76,29 @@ class Picks:
                 hint("After those:" if advice.picks else "")
             for note in advice.notes:
                 hint(note)
-            for item in advice.picks:
-                self._row(item)
+            for place, item in enumerate(advice.picks, 1):
+                self._row(item, str(place))
         self.form.suggest(next(iter(advice.waiting + advice.picks), None), advice.answered)
         self._mark(self.form.key)
 
-    def _row(self, item: Described) -> None:
+    def _row(self, item: Described, place: str = "") -> None:
         with box("pick").props("role=button tabindex=0") as row:
-            ui.label(item.name).classes("pick-name")
-            if item.figures:
-                with box("line wrap"):
-                    for figure in item.figures:
-                        ui.label(figure)
+            with box("line"):
+                if place:
+                    ui.label(place).classes("place")
+                with box("pick-name"):
+                    self._typeset(item.name)
+            ui.label(item.gist)
             hint(item.detail)
         for event in ("click", "keydown.enter"):
-            row.on(event, partial(self.form.choose, item.key))
+            row.on(event, partial(self.form.choose, item.key, focus=True))
         self._rows[item.key] = row
+
+    def _typeset(self, name: str) -> None:
+        features = getattr(self._session.settings, "features", ())
+        is_formula = [feature.lower() for feature in features] == ["formula"]
+        for position, part in enumerate(_AMOUNT.split(name) if is_formula else [name]):
+            (html.sub if position % 2 else ui.label)(part)
 
     def _mark(self, typed: str) -> None:
         for key, row in self._rows.items():

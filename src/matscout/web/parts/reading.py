@@ -30,8 +30,8 @@ _OPTIONS: dict[str, tuple[str, str | tuple[str, ...]]] = {
     "decimal": ("Decimal mark", (".", ",")),
     "encoding": ("Encoding", "Such as cp1252"),
     "position_unit": ("Unit of positions", ("um", "mm", "cm")),
-    "origin": ("Origin", "Where the file has the centre, in mm: 49.5, 45"),
-    "rotate": ("Rotation", "Degrees anticlockwise, after mirroring"),
+    "origin": ("Origin", "The centre in mm, such as 49.5, 45"),
+    "rotate": ("Rotation", "Degrees anticlockwise"),
     "mirror": ("Mirror", ("x", "y")),
     "join": ("Match areas by", ("id", "position", "order")),
     "composition_unit": ("Unit of composition", ("at%", "wt%", "fraction")),
@@ -40,6 +40,7 @@ _OPTIONS: dict[str, tuple[str, str | tuple[str, ...]]] = {
     "value_unit": ("Unit of the result", "As it is in the file"),
     "empty_is_failed": ("An empty result means", ("not measured", "failed")),
 }
+_OTHER_FIELDS = {"role": "Used as", "grid": "Positions", "skip": "No result"}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "header_row": int,
     "rotate": lambda text: float(text.replace(",", ".")),
@@ -57,9 +58,8 @@ def in_page_words(message: str) -> str:
 
     def label(flag: re.Match[str]) -> str:
         name = flag[1].replace("-", "_")
-        if name in ("role", "roles"):
-            return "the column's “Used as”:"
-        return f"“{_OPTIONS[name][0]}”" if name in _OPTIONS else flag[0]
+        found = _OPTIONS[name][0] if name in _OPTIONS else _OTHER_FIELDS.get(name)
+        return f"“{found}”" if found else flag[0]
 
     return re.sub(r"--([a-z][a-z-]*)", label, message)
 
@@ -138,7 +138,8 @@ class Reading:
             self._show(inspection)
         with self._notes.clear():
             for note in dict.fromkeys(notes):
-                ui.label(in_page_words(note)).classes("note")
+                named = f"{path.name}: " if path else ""
+                ui.label(in_page_words(note.removeprefix(named))).classes("note")
         self._message.say(problem, problem=True)
         if "“" in problem:
             self._expansion.open()
@@ -147,12 +148,13 @@ class Reading:
         with self._found.clear():
             ui.label(f"{inspection.file}: {inspection.rows:,} rows, {inspection.format}")
             with box("columns"):
-                for title in ("Column", "Example", "Read as", "Used as"):
+                for title in ("Column", "Example", "Read as", "Unit", "Used as"):
                     hint(title)
                 for column in inspection.columns[:_MAX_COLUMNS_SHOWN]:
                     ui.label(column["heading"] or f"column {column['number']}")
                     ui.label(str(column["example"]))
-                    ui.label(f"{column['reads_as']} {column['unit']}")
+                    ui.label(column["reads_as"])
+                    ui.label(column["unit"])
                     roles = list(dict.fromkeys([*ROLES, column["role"]]))
                     role = ui.select(roles, value=column["role"]).props("dense options-dense")
                     role.props["aria-label"] = f"Use of {column['heading']}"

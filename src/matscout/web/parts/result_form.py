@@ -76,8 +76,10 @@ class ResultForm:
     def key(self) -> str:
         return str(self._key.value).strip()
 
-    def choose(self, key: Key) -> None:
+    def choose(self, key: Key, *, focus: bool = False) -> None:
         self._key.set_value(str(key))
+        if focus:
+            next(iter(self._values.values())).run_method("focus")
         self._follows = False
 
     def suggest(self, first: Described | None, answered: dict[Key, int]) -> None:
@@ -120,8 +122,7 @@ class ResultForm:
         def record(campaign: AnyCampaign) -> str:
             with campaign.batch() as added:
                 tell(campaign, key, note=note)
-            saved = describe_entries(campaign)[added[0].number - 1]
-            return f"Saved for {saved['name']}: {saved['what']}"
+            return f"Saved. {describe_entries(campaign)[added[0].number - 1]}"
 
         self._message.say(await self._session.use(record))
         # An empty key keeps a quick second reading from landing on the same area unnoticed.

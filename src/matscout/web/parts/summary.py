@@ -6,45 +6,48 @@ from functools import partial
 
 from nicegui import ui
 
-from matscout.mapping.campaign import MapCampaign
 from matscout.stand import control
+from matscout.views.catalogue import is_simulated, view_of
 from matscout.views.page import Fact
-from matscout.views.summary import facts
+from matscout.views.summary import facts_of
 from matscout.web.folder import AnyCampaign
 from matscout.web.session import Session
 from matscout.web.widgets import box, button, hint
 
 _RUN_WORDS = {
     "running": "The stand is measuring this library.",
-    "pausing": "The stand will pause after this touchdown.",
+    "pausing": "The stand will pause after this area.",
     "paused": "The stand is paused, with its pins up and the current off.",
-    "stopping": "The stand will stop after this touchdown.",
+    "stopping": "The stand will stop after this area.",
 }
 
 
 class Summary:
-    def __init__(self) -> None:
-        self._card = box("card summary")
-        with self._card:
+    def __init__(self, simulated_tag: ui.label) -> None:
+        self._simulated_tag = simulated_tag
+        self.root = box("card summary")
+        with self.root:
             hint("Working out where the campaign stands…").classes("reason")
 
-    def compute(self, campaign: AnyCampaign) -> tuple[list[Fact], str, str]:
-        if isinstance(campaign, MapCampaign):
-            status = campaign.status()
-            mood = "met" if status.target_met else "short" if status.done else ""
-            return facts(campaign), status.reason, mood
-        progress = campaign.status(validate=False)
-        return facts(campaign), progress.reason, "short" if progress.done else ""
+    def compute(self, campaign: AnyCampaign) -> tuple[list[Fact], str, str, bool]:
+        view = view_of(campaign)
+        status = view.status
+        mood = "met" if getattr(status, "target_met", False) else "over" if status.done else ""
+        # Until it is done, a discovery's reason only repeats one of the numbers.
+        reason = status.reason if status.done or campaign.kind == "map" else ""
+        return facts_of(view), reason, mood, is_simulated(view)
 
-    def show(self, computed: tuple[list[Fact], str, str]) -> None:
-        found, reason, mood = computed
-        with self._card.clear().classes(replace=f"card summary {mood}"):
+    def show(self, computed: tuple[list[Fact], str, str, bool]) -> None:
+        found, reason, mood, simulated = computed
+        self._simulated_tag.set_visibility(simulated)
+        with self.root.clear().classes(replace=f"card summary {mood}"):
             for fact in found:
                 with box("fact"):
                     hint(fact.label)
                     ui.label(fact.value).classes("figure-large")
                     hint(fact.note)
-            ui.label(reason).classes("reason")
+            if reason:
+                ui.label(reason).classes("reason")
 
 
 class RunBar:

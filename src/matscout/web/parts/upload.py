@@ -35,11 +35,10 @@ class Drop:
         self._upload = ui.upload(
             multiple=several,
             auto_upload=True,
-            max_file_size=MAX_BYTES,
             on_multi_upload=self._receive,
-            on_rejected=self._refuse,
         )
-        # The server refuses a batch over the limits whole. The browser would send a part of it.
+        # The server refuses a batch over the limits whole. Left to check, the browser would drop
+        # the large files and send the rest.
         self._upload.on("failed", self._refuse, args=[])
         with self._upload.add_slot("header"), ui.element("label").classes("drop"):
             ui.element("q-uploader-add-trigger")
@@ -59,18 +58,19 @@ class Drop:
         with self.message.catching():
             self._discard()
             self._folder = TemporaryDirectory(prefix="matscout-", ignore_cleanup_errors=True)
-            paths = [Path(self._folder.name, plain_name(file.name)) for file in upload.files]
+            batch = Path(self._folder.name, "uploaded files")
+            paths = [Path(batch, _plain_name(file.name)) for file in upload.files]
             for file, path in zip(upload.files, paths, strict=True):
                 if path.exists():
                     raise MatscoutError(f"Two of the files are named {path.name}. Rename one.")
                 await file.save(path)
-            await self._on_files(paths[0] if len(paths) == 1 else Path(self._folder.name))
+            await self._on_files(paths[0] if len(paths) == 1 else batch)
 
     def _discard(self) -> None:
         if self._folder:
             self._folder.cleanup()
 
 
-def plain_name(name: str) -> str:
+def _plain_name(name: str) -> str:
     """The visitor's file name, as a name in one folder on any system."""
     return re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")[-120:] or "upload"
