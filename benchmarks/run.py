@@ -67,6 +67,8 @@ def command() -> int:
         parser.error(f"there is no folder {arguments.data}")
 
     os.environ.update(ONE_THREAD)
+    # Otherwise each timed command would compile its libraries anew, as no user's does.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     failed = []
     for name in arguments.names or known:
         print(f"{name} ...", file=sys.stderr)

@@ -1,0 +1,61 @@
+"""How time and memory grow with the areas or candidates, and with the results."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+from measuring import cpu_seconds, in_fresh_process, machine, peak_megabytes, table
+from workloads import library, perovskites, tell
+
+import matscout
+from matscout.chemistry.definition import Definition
+from matscout.chemistry.spaces import Space
+
+STEPS = 5
+SIZES = [(1_000, 100), (10_000, 100), (100_000, 100), (10_000, 300), (10_000, 1000), (10_000, 3000)]
+
+
+def fine_space(x_step: float, y_step: float) -> Space:
+    """Bi(Me'Me'')O3-PbTiO3 with nine trivalent cations, which mix in any ratio."""
+    members = {
+        "x": {"from": x_step, "to": 0.8, "step": x_step},
+        "y": {"from": y_step, "to": 1 - y_step, "step": y_step},
+        "a": {"Bi": 3},
+        "b": dict.fromkeys(("Al", "Co", "Fe", "Ga", "In", "Lu", "Mn", "Sc", "Yb"), 3),
+        "b_cations": 2,
+    }
+    return Space.define(Definition.model_validate({"host": "PbTiO3", "end_members": members}))
+
+
+def _measure(mapping: bool, rows: int, results: int) -> dict:
+    inputs, truth = library(rows) if mapping else perovskites(fine_space(0.02, 0.01), rows)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "lab.scout")
+        kind = matscout.MapCampaign if mapping else matscout.DiscoveryCampaign
+        tell(kind(inputs, path), truth.sample(results - STEPS, random_state=0))
+        campaign = None
+
+        def reopen() -> None:
+            nonlocal campaign
+            campaign = matscout.open(path)
+            campaign.ask()
+
+        def step() -> None:
+            tell(campaign, truth[campaign.ask().index])
+            campaign.ask()
+
+        return {
+            "Workflow": "Map" if mapping else "Discovery",
+            "Areas or candidates": rows,
+            "Results": results,
+            "Reopen and ask, s": f"{cpu_seconds(reopen):.2f}",
+            "Tell and ask, s": f"{sum(cpu_seconds(step) for _ in range(STEPS)) / STEPS:.3f}",
+            "Predict all, s": f"{cpu_seconds(campaign.predict):.2f}",
+            "Peak MB": peak_megabytes(),
+        }
+
+
+def main(data: Path) -> str:
+    rows = [in_fresh_process(_measure, kind, *size) for kind in (True, False) for size in SIZES]
+    return f"{table(rows)}\n\n{machine()}."
