@@ -91,6 +91,15 @@ def test_a_flagged_area_is_marked_where_it_lies(library, measure, trace):
     assert (mark.x[0], mark.y[0]) == tuple(areas.loc[100, ["x", "y"]])
 
 
+def test_a_rejected_reading_is_no_record_and_stretches_no_axis(library, measure, trace):
+    campaign = measure(*library, goal="max")
+    campaign.tell(100, 1e6)
+    assert campaign.predict().flag[100] == "bad"
+    assert plot(campaign, "parity").layout.xaxis.range[1] < 100
+    assert max(trace(plot(campaign, "best"), "best so far").y) < 100
+    assert "<br>predicted" in hover_texts(plot(campaign, "prediction"))[100]
+
+
 @pytest.mark.parametrize("count", [0, 1, 2])
 @pytest.mark.parametrize("method", ["auto", "paper"])
 def test_a_new_campaign_shows_where_to_measure(library, measure, trace, count, method):

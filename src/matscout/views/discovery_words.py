@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
+from matscout.discovery.columns import formula_column
 from matscout.version import __version__
 from matscout.views.discovery_view import DiscoveryView
 from matscout.views.page import Fact, Table
@@ -107,7 +108,7 @@ def _samples(view: DiscoveryView) -> Table:
 
 def discovery_methods(view: DiscoveryView) -> str:
     status, settings, samples = view.status, view.campaign.settings, view.samples
-    aim = "to " if settings.boundary else "of "
+    aim = "to " if settings.boundary else "of finding "
     earlier = int(samples["history"].sum())
     later = "experiments" if view.replay is None else "results looked up in a finished study"
     sentences = [
@@ -133,7 +134,8 @@ def discovery_methods(view: DiscoveryView) -> str:
 
 
 def _inputs(view: DiscoveryView) -> str:
-    features = ["composition" if name == "formula" else name for name in view.campaign.features]
+    formula = formula_column(view.campaign.features)
+    features = ["composition" if name == formula else name for name in view.campaign.features]
     if len(features) > MAX_LISTED_FEATURES:
         return counted(len(features), "feature")
     return listed(features)
@@ -146,11 +148,12 @@ def _auto_model(view: DiscoveryView) -> str:
     if aims := len(goals) - goals.count("range"):
         factors.insert(0, "expected improvement" if aims == 1 else "expected gain in hypervolume")
     ranking = f"the product of {listed([*factors, 'the chance of forming'])}"
+    ranking += " (capped, so that a good chance counts as a sure one)"
     if settings.boundary:
         ranking = "what their outcome was expected to reveal about where samples form"
     return (
-        f"The chance of forming and {listed([p.name for p in settings.properties])} were modelled "
-        f"separately from {_inputs(view)}, each by a weighted average of Gaussian processes. "
+        f"{listed(['The chance of forming', *(p.name for p in settings.properties)])} were each "
+        f"modelled from {_inputs(view)} by a weighted average of Gaussian processes. "
         f"Recommendations were ordered by {ranking}."
     )
 
@@ -177,7 +180,8 @@ def _paper_model(view: DiscoveryView) -> str:
 def _validation(view: DiscoveryView) -> list[str]:
     status, sentences = view.status, []
     if status.error is not None:
-        words = f"On held-out samples, the mean absolute error was {_error(view, status.error)}"
+        words = f"On held-out samples, the mean absolute error of {view.quantity.name} was "
+        words += _error(view, status.error)
         if status.error_new_system is not None:
             words += f" ({_error(view, status.error_new_system)} with a whole system held out)"
         if status.coverage is not None:

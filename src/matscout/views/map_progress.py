@@ -32,7 +32,7 @@ def nines(r2: npt.ArrayLike) -> Floats:
     return height
 
 
-def _r2_figure(target: float | None) -> go.Figure:
+def _r2_figure(target: float | None, labelled_at: str) -> go.Figure:
     figure = new_figure("Areas measured", "R² of the whole map")
     figure.update_layout(
         xaxis={"rangemode": "tozero"},
@@ -44,14 +44,14 @@ def _r2_figure(target: float | None) -> go.Figure:
         showlegend=True,
     )
     if target is not None:
-        _add_target(figure, float(nines(target)), f"target {target:g}")
+        _add_target(figure, float(nines(target)), f"target {target:g}", labelled_at)
     return figure
 
 
-def _add_target(figure: go.Figure, level: float, label: str) -> None:
-    words = {"text": label, "textposition": "end", "font": {"color": GREEN, "size": 12}}
+def _add_target(figure: go.Figure, level: float, label: str, labelled_at: str) -> None:
+    words = {"text": label, "textposition": labelled_at, "font": {"color": GREEN, "size": 12}}
     line = {"color": GREEN, "width": 1.5, "dash": "dash"}
-    figure.add_hline(level, line=line, label=words | {"yanchor": "top"})
+    figure.add_hline(level, line=line, label=words | {"yanchor": "bottom"})
 
 
 def _add_r2(figure: go.Figure, r2: pd.Series[float], name: str, **style: Any) -> None:
@@ -81,12 +81,12 @@ def accuracy(view: MapView) -> go.Figure:
     claims = view.history.dropna(subset="expected_r2")
     style = {"mode": "lines+markers", "line_color": BLUE, "marker_size": 5}
     if settings.target_error is None:
-        figure = _r2_figure(settings.target_r2)
+        figure = _r2_figure(settings.target_r2, "start")
         bounded = claims.dropna(subset="r2_lower")
         least = bounded["r2_lower"]
         marks.add_band(figure, bounded.index, nines(least), nines(bounded["expected_r2"]), "")
         _add_r2(figure, claims["expected_r2"], "expected", **style)
-        bound = {"line_width": 1, "marker_symbol": "triangle-up-open", "marker_size": 7}
+        bound = {"line_width": 1, "marker_symbol": "triangle-up-open", "marker_size": 9}
         _add_r2(figure, least, "90% sure of", **(style | bound))
         if view.replay is not None:
             truth = {"mode": "lines", "line": {"color": INK, "dash": "dot"}}
@@ -97,14 +97,16 @@ def accuracy(view: MapView) -> go.Figure:
             x=claims.index, y=100 * claims["expected_error"], name="expected", **style
         )
         figure.update_layout(xaxis_rangemode="tozero", yaxis_rangemode="tozero")
-        _add_target(figure, 100 * settings.target_error, f"target {100 * settings.target_error:g}%")
+        _add_target(
+            figure, 100 * settings.target_error, f"target {100 * settings.target_error:g}%", "start"
+        )
     _add_stop(figure, view)
     return figure if len(claims) else marks.add_note(figure, "Too few areas for an estimate")
 
 
 def comparison(view: MapView) -> go.Figure:
     settings = view.campaign.settings
-    figure = _r2_figure(settings.target_r2 if settings.target_error is None else None)
+    figure = _r2_figure(settings.target_r2 if settings.target_error is None else None, "end")
     for side in (view, view.rival):
         assert side.replay is not None
         status, r2 = side.status, side.replay.true_r2_by_step
@@ -121,7 +123,7 @@ def comparison(view: MapView) -> go.Figure:
 
 def forecasts(view: MapView) -> pd.DataFrame:
     """The measurements that were predicted beforehand."""
-    rows = view.history.dropna(subset=["value", "predicted"])
+    rows = view.accepted.dropna(subset=["value", "predicted"])
     return rows.assign(label=[f"Area {key}" for key in rows["key"]])
 
 
@@ -130,8 +132,7 @@ def parity(view: MapView) -> go.Figure:
 
 
 def best(view: MapView) -> go.Figure:
-    rows, lowest = view.history, view.campaign.settings.goal == "min"
-    rows = rows[~view.unmeasured.loc[rows["key"]].to_numpy()]  # a rejected reading is no record
+    rows, lowest = view.accepted, view.campaign.settings.goal == "min"
     record = (rows["value"].cummin() if lowest else rows["value"].cummax()).ffill()
     figure = marks.record_figure(record, view.quantity.axis(rows["value"]), "Areas measured")
     amounts = map(view.quantity.amount, rows["value"])

@@ -49,6 +49,11 @@ class MapView:
         return areas["value"].notna() & (~areas["measured"] | (areas["flag"] == "bad"))
 
     @property
+    def accepted(self) -> pd.DataFrame:
+        """The history without rejected readings, one of which would flatten any figure."""
+        return self.history[~self.unmeasured.loc[self.history["key"]].to_numpy()]
+
+    @property
     def has_results(self) -> bool:
         return self.status.measured > 0
 

@@ -150,14 +150,13 @@ def _modelled(view: MapView) -> str:
 
 
 def _auto_model(view: MapView) -> str:
-    if view.campaign.settings.goal == "map":
-        choice = "to lower the whole map's variance most, save a few neighbours that gauge scatter"
-    else:
-        choice = f"by its expected improvement in the search for {_target(view)}"
+    choice = "by how much they lower the whole map's variance, and a few to gauge its scatter"
+    if view.campaign.settings.goal != "map":
+        choice = f"by expected improvement towards {_target(view)}, after an even start"
     return (
         f"{_modelled(view)} were modelled from {_inputs(view)} by an average of Gaussian processes "
         "that differ in length scale, roughness, noise and the presence of a sharp boundary, each "
-        f"weighted by how well it explains the measurements. Each next area was proposed {choice}."
+        f"weighted by how well it explains the measurements. Areas were proposed {choice}."
     )
 
 
@@ -221,7 +220,7 @@ def _outcome(view: MapView) -> str:
     if len(tested) >= 5 and not view.has_curves:
         inside = tested["value"].between(tested["lower"], tested["upper"]).sum()
         sentences.append(
-            f"Of {len(tested):,} measurements that were predicted beforehand, {inside:,} fell "
+            f"Of {len(tested):,} accepted measurements that were predicted beforehand, {inside:,} fell "
             "within their 95% interval."
         )
     return " ".join(sentence for sentence in sentences if sentence)
