@@ -174,7 +174,7 @@ class MapCampaign(Campaign):
     @locked
     def predict_curve(self, area: object) -> pd.DataFrame:
         """One area's curve by channel: value, lower and upper (95%)."""
-        band = np.vstack(self._state().bands(self._rows([area]))).T
+        band = self._state().bands(self._rows([area]))[:, 0].T
         return pd.DataFrame(band, self._channels(), ["value", "lower", "upper"])
 
     @locked

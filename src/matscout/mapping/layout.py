@@ -66,7 +66,7 @@ class Layout:
     def descriptors(self) -> Floats:
         """(2, areas, up to MAX_COMPONENTS): standardised composition, smoothed and as measured."""
         known = self.composition
-        both = np.stack([self.smooth_composition if self.has_positions else known, known])
+        both: Floats = np.stack([self.smooth_composition if self.has_positions else known, known])
         both = (both - known.mean(0)) / known.std(0)
         return both @ _principal_axes(both[1]) if both.shape[2] > MAX_COMPONENTS else both
 
@@ -99,7 +99,9 @@ class Layout:
 
     def neighbours(self, row: int, among: Integers, count: int) -> Integers:
         others = among[among != row]
-        return others[np.argsort(self.distances(row)[others].round(9), kind="stable")[:count]]
+        ranks = np.argsort(self.distances(row)[others].round(9), kind="stable")
+        nearest: Integers = others[ranks[:count]]
+        return nearest
 
     def distance_to(self, rows: Integers) -> Floats:
         """From every area to the nearest of `rows`."""

@@ -37,7 +37,8 @@ class Replay:
         """By the number of areas measured."""
         settings = replace(self.campaign.settings, budget=None)
         again = MapCampaign(self.campaign.areas, **asdict(settings))
-        truth, by_step = _full_scan(self.campaign, self.scan), {}
+        truth = _full_scan(self.campaign, self.scan)
+        by_step: dict[int, float] = {}
         for entry in self.campaign.entries():
             again.record(entry)
             if entry.action == RESULT:
