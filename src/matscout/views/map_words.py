@@ -220,8 +220,8 @@ def _outcome(view: MapView) -> str:
     if len(tested) >= 5 and not view.has_curves:
         inside = tested["value"].between(tested["lower"], tested["upper"]).sum()
         sentences.append(
-            f"Of {len(tested):,} accepted measurements that were predicted beforehand, {inside:,} fell "
-            "within their 95% interval."
+            f"Of {len(tested):,} accepted measurements that were predicted beforehand, "
+            f"{inside:,} fell within their 95% interval."
         )
     return " ".join(sentence for sentence in sentences if sentence)
 
