@@ -33,24 +33,20 @@ class Auto(State):
 
     @cached_property
     def regressors(self) -> list[Regressor | None]:
-        encoder, points = self.field.encoded
-        tally, fitted = self.tally, list[Regressor | None]()
-        for values, repeats, variances in zip(
-            tally.values.T, tally.repeats.T, tally.variances.T, strict=True
-        ):
-            # A failed sample's value may be that of another phase, so it is doubtful.
-            results = Results(
-                points.take(tally.positions), values, repeats, variances, tally.failed
-            )
-            measured = np.flatnonzero(repeats)
-            fitted.append(
-                Regressor.fit(
-                    prior_of(encoder, property_prior), results.take(measured), self.settings.seed
-                )
-                if len(measured)
-                else None
-            )
-        return fitted
+        return [self._regressor(column) for column in range(len(self.settings.properties))]
+
+    def _regressor(self, column: int) -> Regressor | None:
+        (encoder, points), tally = self.field.encoded, self.tally
+        rows = np.flatnonzero(tally.repeats[:, column])
+        if not len(rows):
+            return None
+        results = Results(
+            points.take(tally.positions[rows]),
+            *(numbers[rows, column] for numbers in (tally.values, tally.repeats, tally.variances)),
+            doubtful=tally.failed[rows],  # the value may be that of another phase
+        )
+        prior, sought = prior_of(encoder, property_prior), self.settings.properties[column].sought
+        return Regressor.fit(prior, results, self.settings.seed, sought)
 
     @cached_property
     def screener(self) -> Screener:

@@ -21,6 +21,7 @@ PLAIN = "plain"  # a column of the user's
 SYMBOL = "symbol"  # element data of a category such as "Pb"
 
 _MOST_SYMBOLS = 2_000  # a column with more different entries than this holds no element symbols
+_SYMBOL_DATA = ["mendeleev", "row", "electronegativity", "atoms"]
 _DILUTE = 0.1  # below this x, a solid solution's logarithmic trend levels off
 
 
@@ -77,7 +78,7 @@ class Encoder:
         for name in catalogue.categories:
             levels = pd.Series(table[name].unique(), table[name].unique())
             if len(levels) <= _MOST_SYMBOLS and (data := symbol_features(levels)) is not None:
-                symbols[name] = data
+                symbols[name] = data.filter(_SYMBOL_DATA)
         reader = Reader(
             catalogue.formula,
             catalogue.numbers,
@@ -118,17 +119,10 @@ class Encoder:
         plain, symbol, amount, guest, descriptor, strain = (
             numbers[:, self.roles == role] for role in roles
         )
-        u, x = 2 * plain, reach[:, None].astype(numbers.dtype)
-        trends = {
-            "level": np.ones_like(x),
-            # Legendre polynomials, which are uncorrelated over a column's range.
-            "linear": u,
-            "quadratic": 1.5 * u**2 - 0.5,
-            "cubic": (2.5 * u**2 - 1.5) * u,
-            "symbol": symbol,
-        }
+        x = reach[:, None].astype(numbers.dtype)
+        trends = {"level": np.ones_like(x), "plain": plain, "symbol": symbol, "amount": amount}
         if not self.has_host:
-            return trends | {"amount": amount, "descriptor": descriptor}
+            return trends | {"descriptor": descriptor}
         return trends | {
             "x": np.hstack([x, x**2]),
             "log x": np.log((x + _DILUTE) / (0.5 + _DILUTE)),

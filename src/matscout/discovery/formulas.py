@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from matscout.chemistry.compositions import TRACE, Compositions, distinct_rows, read_formulas, split
-from matscout.chemistry.descriptors import _displacement as displacement
-from matscout.chemistry.descriptors import size_descriptors
+from matscout.chemistry.descriptors import displacement, size_descriptors
 from matscout.chemistry.elements import element_data
-from matscout.models.arrays import Floats, Integers
+from matscout.chemistry.periodic import ANIONS
+from matscout.models.arrays import Floats, Integers, Mask
 
 AMOUNT = "amount"  # an element's share of the whole formula
 X = "x"  # the share of a solid solution that is not its host
@@ -33,36 +33,55 @@ class Chemistry:
     constants: dict[str, Any] | None
     elements: pd.DataFrame  # element data for every element of the campaign
     host_sizes: pd.Series | None  # where the host is a perovskite
+    # A perovskite's descriptor that lacks a constant is estimated from the elements that have one.
+    estimates: Floats  # (1 + elements) x descriptors: a typical value, and each element's effect
+    lacking: Mask  # elements that no row with every descriptor holds
 
     @classmethod
     def of(
         cls, table: Compositions, host: str | None, constants: dict[str, Any] | None
     ) -> Chemistry:
         host = host or table.host
-        elements = element_data(split(table.take([0]), host).guest.elements)[_ELEMENT_DATA]
+        guest = split(table, host).guest
+        elements = element_data(guest.elements)[_ELEMENT_DATA]
+        elements = elements.fillna(elements.mean())
         sizes = size_descriptors(read_formulas([host]), constants).iloc[0] if host else None
-        known = sizes is not None and sizes[_SIZES].notna().all()
-        return cls(host, constants, elements.fillna(elements.mean()), sizes if known else None)
+        if sizes is None or sizes[_SIZES].isna().any():
+            return cls(host, constants, elements, None, np.zeros(0), np.zeros(0, bool))
+        shares = _cation_shares(guest)
+        estimates, lacking = np.zeros((1 + len(elements), 4)), np.zeros(len(elements), bool)
+        for column, values in enumerate(_of_perovskite(guest, constants)[0].T):
+            if (known := np.isfinite(values)).any():
+                typical, held = values[known].mean(), shares[known]
+                ridge = held.T @ held + 1e-3 * np.eye(len(elements))
+                effects = np.linalg.solve(ridge, held.T @ (values[known] - typical))
+                estimates[:, column] = typical, *effects
+                lacking |= ~held.any(axis=0)
+        return cls(host, constants, elements, sizes, estimates, lacking)
 
     def read(self, table: Compositions) -> tuple[dict[str, Floats], Integers]:
         """Numbers by role, with NaN where a constant is missing, and a code for each system."""
         solution = split(replace(table, host=None), self.host)
-        guest = solution.guest
-        cations = guest.amounts * guest.cations
-        shares = self._by_element(cations / cations.sum(axis=1, keepdims=True).clip(TRACE), guest)
-        sizes = size_descriptors(guest, self.constants)
+        guest, own_shares = solution.guest, _cation_shares(solution.guest)
+        shares = self._by_element(own_shares, guest)
         means = shares @ self.elements.to_numpy() / shares.sum(axis=1, keepdims=True).clip(TRACE)
         numbers = {AMOUNT: self._by_element(table.fractions, table)}
         if self.host:
-            numbers |= {X: solution.x[:, None], GUEST: shares}
+            # x and the guest say everything about the cations, which leaves the anions.
+            anions = self.elements.index.isin(ANIONS)
+            numbers = {AMOUNT: numbers[AMOUNT][:, anions], X: solution.x[:, None], GUEST: shares}
         if self.host_sizes is None:
+            sizes = size_descriptors(guest, self.constants)
             numbers[DESCRIPTOR] = np.hstack([sizes[_SIZES], means])
         else:
-            known = np.column_stack([sizes[_SIZES], displacement(guest, self.constants)])
-            # Rows that lack a constant get an effect of their own, which makes them less sure.
-            numbers[DESCRIPTOR] = np.column_stack([known, means[:, 0], np.isnan(known).any(axis=1)])
+            known, sizes = _of_perovskite(guest, self.constants)
+            known = np.where(
+                np.isnan(known), self.estimates[0] + shares @ self.estimates[1:], known
+            )
+            # The share that was estimated has an effect of its own, which makes a row less sure.
+            numbers[DESCRIPTOR] = np.column_stack([known, means[:, 0], shares @ self.lacking])
             numbers[STRAIN] = self._strain(guest, sizes, self.host_sizes)
-        patterns, pattern_of = distinct_rows(cations > TRACE)
+        patterns, pattern_of = distinct_rows(own_shares > TRACE)
         names = ["-".join(np.array(guest.elements)[present]) for present in patterns]
         return numbers, pd.util.hash_array(np.array(names, object))[pattern_of]
 
@@ -82,3 +101,17 @@ class Chemistry:
         """A column for each element of the campaign. Others show in sizes and the system alone."""
         by_element = pd.DataFrame(shares, columns=list(table.elements), copy=False)
         return by_element.reindex(columns=self.elements.index, fill_value=0.0).to_numpy()
+
+
+def _cation_shares(table: Compositions) -> Floats:
+    cations = table.amounts * table.cations
+    shares: Floats = cations / cations.sum(axis=1, keepdims=True).clip(TRACE)
+    return shares
+
+
+def _of_perovskite(
+    table: Compositions, constants: dict[str, Any] | None
+) -> tuple[Floats, pd.DataFrame]:
+    """The descriptors that rest on constants, and all sizes."""
+    sizes = size_descriptors(table, constants)
+    return np.column_stack([sizes[_SIZES], displacement(table, constants)]), sizes

@@ -32,6 +32,14 @@ class Property:
             math.inf if self.high is None else self.high,
         )
 
+    @property
+    def sought(self) -> tuple[float, float]:
+        """The least and the greatest value that meets the goal in full."""
+        if self.goal == "range":
+            return self.window
+        aim = {"max": math.inf, "min": -math.inf}.get(self.goal, self.target or 0.0)
+        return aim, aim
+
     def merit(self, values: Floats) -> Floats:
         """Higher is better. Everything inside a range has merit 0."""
         if self.goal == "range":

@@ -76,7 +76,7 @@ def _new_elements(state: State, rows: Integers) -> list[str]:
 def _nearest(state: State, rows: Integers) -> list[str]:
     (encoder, points), tally = state.field.encoded, state.tally
     wanted = state.settings.properties[0]
-    used = np.isin(encoder.roles, (PLAIN, X, GUEST) if encoder.has_host else (PLAIN, AMOUNT))
+    used = np.isin(encoder.roles, (PLAIN, AMOUNT, X, GUEST))
     known, texts = points.take(tally.positions), []
     for row in rows:
         squares = ((known.numbers - points.numbers[row])[:, used] ** 2).sum(axis=1)

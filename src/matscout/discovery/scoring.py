@@ -57,7 +57,7 @@ def _log_single_gain(wanted: Property, forecast: Forecast, best: float) -> Float
         return np.log(forecast.chance_between(*wanted.at_least(levels)).mean(axis=0) + _TINY)
     low, high = wanted.at_least(np.array(best))
     z = -forecast.standardised(low) if np.isfinite(low) else forecast.standardised(high)
-    shrink = k("shrink", 1)
+    shrink = k("shrink", 1.25)
     return np.log(forecast.spread) * k("sdpow", 1) + log_improvement(z / shrink)
 
 
@@ -88,7 +88,7 @@ def _log_front_gain(aims: list[tuple[Property, Forecast, Floats]], inside: np.nd
 
 def log_chance(chance: Floats) -> Floats:
     """The best candidates lie near the limit of forming, so a good chance counts as a sure one."""
-    return np.log(np.minimum(chance, k("cap", 0.7))) * k("cpow", 1)
+    return np.log(np.minimum(chance, k("cap", 0.85))) * k("cpow", 1.5)
 
 
 def log_information(weights: Floats, means: Floats, variances: Floats) -> Floats:

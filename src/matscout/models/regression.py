@@ -15,6 +15,8 @@ from matscout.models.sampling import Prior, learning_rows, members_to_keep, samp
 from matscout.models.warps import Warp, warps_for
 
 _PLAIN_ODDS = 2.0  # log prior odds of the plain scale against any one other
+_FLATTENING_ODDS = 0.6  # log odds, for each result, against a scale that flattens the sought end
+_FARTHEST = 10.0  # standard deviations to which a distant goal can widen the prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +70,22 @@ class Regressor:
     weights: Floats
     posterior: Posterior
     warp: Warp
+    prior_spread: float  # on the warped scale
 
     @classmethod
-    def fit(cls, prior: Prior, results: Results, seed: int) -> Regressor:
+    def fit(
+        cls,
+        prior: Prior,
+        results: Results,
+        seed: int,
+        sought: tuple[float, float] = (-np.inf, np.inf),
+    ) -> Regressor:
+        """`sought` is the range in which the user hopes for values; (inf, inf) is the top end."""
         rng = np.random.default_rng(seed)
         count = len(results.values)
         some = results.take(learning_rows(count, rng))
         draws = rng.standard_normal((48, prior.size))
-        warp = _likeliest_warp(prior.members(draws), some, warps_for(results.values))
+        warp = _likeliest_warp(prior.members(draws), some, warps_for(results.values), sought)
         draws, weights = sample(
             lambda moved: _condition(prior.members(moved), some, warp).log_evidence,
             draws,
@@ -84,13 +94,17 @@ class Regressor:
             keep=members_to_keep(count),
         )
         members = prior.members(draws)
-        return cls(results.points, members, weights, _condition(members, results, warp), warp)
+        # A user who names a range thinks it attainable, which says something about the spread.
+        nearest = np.clip(results.values.mean(keepdims=True), *sought)
+        way = abs(float(warp.forward(nearest)[0])) if np.isfinite(nearest).all() else 0.0
+        posterior = _condition(members, results, warp)
+        return cls(results.points, members, weights, posterior, warp, min(max(way, 1), _FARTHEST))
 
     @cached_property
     def _amplitude(self) -> Floats:
-        """(m, 1). One imagined result of unit spread keeps it above zero when values agree."""
+        """(m, 1). One imagined result keeps it above zero when values agree."""
         freedom = len(self.points) - 1
-        return (self.posterior.amplitude * freedom + 1) / (freedom + 1)
+        return (self.posterior.amplitude * freedom + self.prior_spread**2) / (freedom + 1)
 
     def _forecast(self, means: Floats, variances: Floats) -> Forecast:
         centre, variance = mixture(self.weights, means, variances * self._amplitude)
@@ -147,7 +161,9 @@ def _condition(members: Members, results: Results, warp: Warp) -> Posterior:
     return posterior
 
 
-def _likeliest_warp(members: Members, results: Results, warps: list[Warp]) -> Warp:
+def _likeliest_warp(
+    members: Members, results: Results, warps: list[Warp], sought: tuple[float, float]
+) -> Warp:
     if len(warps) == 1:
         return warps[0]
     whitener = _condition(members, results, warps[0]).whitener
@@ -159,4 +175,9 @@ def _likeliest_warp(members: Members, results: Results, warps: list[Warp]) -> Wa
         for warp in warps
     ]
     scores[0] += _PLAIN_ODDS
+    if sought[0] == sought[1] and np.isinf(sought[0]):
+        # A scale that flattens the sought end spends the model's attention on poor samples.
+        for number, warp in enumerate(warps):
+            if warp.bend * np.sign(sought[0]) < 0:
+                scores[number] -= _FLATTENING_ODDS * len(results.values)
     return warps[int(np.argmax(scores))]

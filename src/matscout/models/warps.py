@@ -21,6 +21,11 @@ class Warp:
     power: float = 1.0
     log_sign: int = 0  # the sign that all values share where their logarithm is taken, else 0
 
+    @property
+    def bend(self) -> float:
+        """Positive where it stretches high values, negative where it flattens them."""
+        return -self.log_sign or self.power - 1
+
     def forward(self, values: Floats) -> Floats:
         z = self._standard(values)
         return np.sign(z) * _power(np.log1p(np.abs(z)), self._powers(z))
