@@ -58,6 +58,17 @@ def test_an_insulating_region_is_never_filled_in(seed):
     assert result.r2 > 0.95
 
 
+def test_a_short_inside_an_insulating_region_is_out_of_range(measure):
+    areas, truth = simulate_library("insulating", 1)
+    inner = (
+        (areas[np.isinf(truth)][["x", "y"]].pipe(lambda p: p - p.mean()) ** 2).sum(axis=1).idxmin()
+    )
+    campaign = MapCampaign(areas)
+    campaign.tell(inner, [[math.inf], [1e6]])
+    measure(campaign, truth)
+    assert campaign.predict().value[np.isinf(truth)].isna().all()
+
+
 def test_a_library_that_is_all_over_range_ends_without_a_claim(mapped):
     campaign = mapped(AREAS, TRUTH * math.inf)
     status = campaign.status()

@@ -67,12 +67,15 @@ def _errors(belief: Belief, survey: Survey) -> _Errors:
         estimate=estimate / signal,
         lasting=max(scatter, min(estimate - 2 * field, between_neighbours)) / signal,
         unseen=UNSEEN / (count + UNSEEN_AREAS) + rough * fading,
-        doubt=DOUBT * (1 + DOUBT_AREAS / count),
+        # A mean over the last few areas can stray as far as a mean over the first few.
+        doubt=DOUBT * (1 + DOUBT_AREAS / min(count, int(survey.unknown.sum()))),
     )
 
 
-def _r2(error: float, unknown_share: float) -> float:
-    return 1 - unknown_share * error / (1 + error)
+def _r2(unknown_error: float, unknown_share: float, measured_error: float) -> float:
+    """The map's whole variance includes what the field misses, at measured areas too."""
+    missed = unknown_share * unknown_error
+    return 1 - missed / (1 + missed + (1 - unknown_share) * measured_error)
 
 
 def _relative_error(belief: Belief, survey: Survey, errors: _Errors) -> float:
@@ -94,10 +97,10 @@ def judge_map(belief: Belief, survey: Survey, settings: MapSettings) -> Verdict:
         return Verdict(reason, done=belief.count >= FEWEST_TO_GIVE_UP)
     errors = _errors(belief, survey)
     share = float(survey.unknown.sum() / survey.counted.sum())
-    expected = _r2(errors.estimate + LIKELY_PART * errors.unseen, share)
-    lower = _r2(errors.doubt * errors.estimate + errors.unseen, share)
+    expected = _r2(errors.estimate + LIKELY_PART * errors.unseen, share, errors.estimate)
+    lower = _r2(errors.doubt * errors.estimate + errors.unseen, share, errors.estimate)
     lasting = DOUBT * errors.lasting * belief.count / (belief.count + PATIENCE_AREAS)
-    reachable = max(_r2(lasting, min(share, 1 - AFFORDABLE)), expected)
+    reachable = max(_r2(lasting, min(share, 1 - AFFORDABLE), lasting), expected)
     relative = _relative_error(belief, survey, errors) if settings.channels is None else None
 
     if settings.target_error is None or relative is None:

@@ -17,7 +17,8 @@ from matscout.models.arrays import Floats
 MARGIN = 0.02  # of the value range: an area is only "better" by more than this
 FEWEST_AREAS = 12
 ACCEPTED_CHANCE = 0.1
-TAIL_FREEDOM = 5
+# The best area is an extreme by definition, and Gaussian tails stopped too soon on real maps.
+TAIL_FREEDOM, TAIL_WIDENING = 3, 2
 
 
 def _leads(belief: Belief, sign: int) -> Floats:
@@ -43,7 +44,7 @@ def judge_search(belief: Belief, survey: Survey, sign: int, of_map: Verdict) -> 
     if belief.data.flat:
         return of_map
     span = np.ptp(np.append(belief.mean, belief.data.results.values))
-    spread = np.sqrt(widening(belief, belief.field_variance + belief.scatter))
+    spread = np.sqrt(TAIL_WIDENING * widening(belief, belief.field_variance + belief.scatter))
     chances = stdtr(TAIL_FREEDOM, (_leads(belief, sign) - MARGIN * span) / spread)
     chances *= survey.open[belief.committee.reference]
     # Neighbours win or lose together, so each adds only the part of its chance that is its own.

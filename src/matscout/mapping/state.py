@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -20,7 +20,7 @@ from matscout.mapping.tally import Tally
 from matscout.models.arrays import Floats, Integers, Mask
 from matscout.store.entries import Entry
 
-FULL_HISTORY = 150  # beyond this many areas, the history has a model for every 5% more
+FULL_HISTORY = 128  # beyond this many areas, the history has eight models for each doubling
 _CHUNK_VALUES = 2_000_000
 
 
@@ -70,14 +70,16 @@ class Mapper:
         assert self._state is not None
         visited = self._state.survey.visited
         method, rows = self._new_method(), []
+
+        @lru_cache(maxsize=2)
+        def state_at(count: int) -> MapState:
+            return MapState(self, method, self._survey(count))
+
         for count, row in enumerate(visited, 1):
-            thinned = FULL_HISTORY < count < len(visited) and count % (
-                2 ** int(np.log2(count)) // 16
-            )
-            if not thinned and count not in self._past:
-                before = MapState(self, method, self._survey(count - 1)).means(np.array([row]))
-                after = MapState(self, method, self._survey(count)).verdict
-                self._past[count] = after, [float(part[0]) for part in before]
+            stride = 1 if count <= FULL_HISTORY else 2 ** int(np.log2(count)) // 8
+            if count not in self._past and (count % stride == 0 or count == len(visited)):
+                before = state_at(count - 1).means(np.array([row]))
+                self._past[count] = state_at(count).verdict, before[:, 0].tolist()
             verdict, band = self._past.get(count, (Verdict(""), [np.nan] * 3))
             rows.append(
                 (*band, verdict.expected_r2, verdict.r2_lower, verdict.expected_error, verdict.done)
@@ -131,7 +133,8 @@ class MapState:
             whole = len(survey.rows) > 0 and not survey.unknown.any()
             if whole:
                 verdict = Verdict("", True, True, 1.0, 1.0, 0.0, 1.0)
-            verdict = replace(verdict, done=True, reason="Every area that can be measured is.")
+            reason = "No area is left to measure." if len(survey.rows) else "No area gave a value."
+            verdict = replace(verdict, done=True, reason=reason)
         if not verdict.done and budget is not None and len(survey.visited) >= budget:
             reason = f"The budget of {budget} areas is spent. {verdict.reason}"
             verdict = replace(verdict, done=True, reason=reason)

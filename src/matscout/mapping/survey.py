@@ -65,9 +65,9 @@ def take_survey(tally: Tally, layout: Layout, scale: str, first: int | None = No
     flags |= {row: BAD_TOUCHDOWN for row, result in pooled.items() if not result.clean}
     over = [row for row, result in pooled.items() if result.over_range]
     sound = {row: result for row, result in pooled.items() if not result.over_range}
+    _drop_extremes(survey, layout, sound, scale)
     if over:
         _mark_out_of_range(survey, layout, over, list(sound))
-    _drop_extremes(survey, layout, sound, scale)
     _put_on_scale(survey, sound, scale)
     return survey
 
@@ -104,7 +104,7 @@ def _mark_out_of_range(survey: Survey, layout: Layout, over: list[int], sound: l
         to_over = layout.distance_to(np.array(region))
         to_sound = layout.distance_to(np.array(sound)) if sound else np.full(layout.size, np.inf)
         masked = to_over < SAFE_RATIO * to_sound
-        masked[survey.visited] = False
+        masked[sound] = False
         # Trace the outline: the widest gap between the two kinds of area comes first.
         gaps = np.minimum(to_over, to_sound).round(9)
         doubtful = masked & survey.untried & ((to_sound < SAFE_RATIO * to_over) | (gaps > 0.5))
