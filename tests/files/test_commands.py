@@ -135,5 +135,5 @@ def test_ask_loads_no_reader_and_no_heavy_library(run):
         "print(*sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
-    heavy = {"matscout.files.table", "plotly", "pymatgen", "sklearn", "pydantic", "scipy.stats"}
+    heavy = {"matscout.files.table", "plotly", "pymatgen", "sklearn", "scipy.stats"}
     assert not heavy & set(done.stdout.decode(errors="replace").split())

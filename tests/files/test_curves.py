@@ -32,6 +32,12 @@ def test_a_row_for_each_area(saved, heading):
     assert_curves(read_curves(saved(table)))
 
 
+def test_the_ids_may_come_after_many_channels(saved):
+    table = pd.DataFrame(np.arange(300.0).reshape(3, 100), columns=20 + np.arange(100) / 10)
+    curves = read_curves(saved(table.assign(area=[2, 5, 10])))
+    assert curves.shape == (3, 100) and curves.loc[5, 20.1] == 101
+
+
 def test_a_row_for_each_area_with_a_bare_corner(saved):
     assert_curves(read_curves(saved(CURVES.to_csv(sep=";", decimal=","))))
 

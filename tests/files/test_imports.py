@@ -96,6 +96,21 @@ def test_units_are_converted_or_refused(saved, mapping):
     assert data == {"readings": [[2000]], "variance": pytest.approx(100**2)}
 
 
+@pytest.mark.parametrize("labels", [{"name": "Thickness"}, {"unit": "nm"}])
+def test_the_campaign_knows_its_column(saved, wafer, labels):
+    campaign = MapCampaign(wafer, **labels)
+    import_results(campaign, saved("area,R (Ω),Layer 1 Thickness (nm)\n5,2,100\n"))
+    assert readings(campaign) == [(5, 100)]
+
+
+def test_values_from_another_source_are_repeats_not_corrections(saved, search):
+    for name, value in (("ours.csv", 800), ("theirs.csv", 810)):
+        import_results(
+            search, saved(f"formula,Tc\n{FORMULAS[0]},{value}\n", name), outcome="unknown"
+        )
+    assert search.samples()["value"].tolist() == [805]
+
+
 def test_a_campaign_without_a_unit_keeps_that_of_its_first_file(saved, wafer):
     campaign = MapCampaign(wafer)
     import_results(campaign, saved("area,R (Ω)\n5,900\n"))

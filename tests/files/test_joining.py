@@ -138,6 +138,16 @@ def test_by_composition_where_there_is_nothing_else(saved, wafer):
     assert all(e.data["readings"] == [[e.key]] for e in campaign.entries() if e.key)
 
 
+def test_a_row_counter_beside_compositions_is_not_taken_for_keys(saved, wafer):
+    table = wafer.loc[[300, 20], ELEMENTS].assign(No=[1, 2], value=[3.0, 2.0])
+    with pytest.raises(MatscoutError, match="row 2: area 1 has another composition"):
+        import_results(MapCampaign(wafer), saved(table))
+    assert import_results(MapCampaign(wafer), saved(table), roles={"No": "ignore"}).keys == [
+        300,
+        20,
+    ]
+
+
 def test_a_library_keeps_areas_that_lack_a_composition(saved, wafer):
     scan = saved(wafer[["x", "y"]].assign(R=wafer.Co).drop(index=9), "scan.csv")
     edx = wafer.drop(index=200).assign(x=lambda t: t.x + 0.8)[::-1]

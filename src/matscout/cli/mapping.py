@@ -47,7 +47,7 @@ _SETTINGS = {
 def _campaign_options(settings: dict[str, Any], keys: Any) -> dict[str, Any]:
     from matscout.files.typed import typed_keys, typed_share
 
-    options = settings | {"use_substrate": not settings.get("without_substrate")}
+    options: dict[str, Any] = settings | {"use_substrate": not settings.get("without_substrate")}
     options.pop("without_substrate", None)
     if "target_error" in options:
         options["target_error"] = typed_share(options["target_error"])
@@ -95,7 +95,7 @@ def new(
 
 
 @commands.command()
-@reads("areas_reading", (*TABLE, "position_unit"), prefix="areas")
+@reads("areas_reading", (*TABLE, "position_unit", "join", "origin"), prefix="areas")
 @reads("reading", SCAN)
 @takes("settings", _SETTINGS, "The campaign")
 def replay(

@@ -5,19 +5,17 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from matscout.errors import MatscoutError
 from matscout.files.columns import Table, announce, listed
 from matscout.files.composition import read_composition
 from matscout.files.joining import Join, in_common_frame, join, positions
+from matscout.files.likeness import check_gradient
 from matscout.files.options import Options
 from matscout.files.roles import read_map_table
 from matscout.files.sites import Sites, find_keys, read_sites
 from matscout.mapping import grids
-
-_ENOUGH_TO_JUDGE = 50
 
 
 def read_areas(
@@ -101,25 +99,5 @@ def _attached(table: Table, own: pd.DataFrame, base: pd.DataFrame, joined: Join)
         if added.shape[1]:
             table.note(f"{lacking} of the {len(base)} areas have no composition. They stay usable.")
     if "x" in base and "x" not in own and not table.options.join:
-        _check_gradient(table, own[found], positions(base)[joined.rows[found]])
+        check_gradient(table, own[found], positions(base)[joined.rows[found]])
     return areas
-
-
-def _check_gradient(table: Table, amounts: pd.DataFrame, points: np.ndarray) -> None:
-    """A gradient that is smooth down the file but ragged on the wafer shows another scan order."""
-    from scipy.spatial import KDTree
-
-    if len(points) < _ENOUGH_TO_JUDGE:
-        return
-    neighbours = np.asarray(KDTree(points).query(points, 5)[1])[:, 1:]
-    for name in amounts:
-        values = amounts[name].fillna(amounts[name].mean()).to_numpy()
-        down_file = np.mean(np.abs(np.diff(values)))
-        on_wafer = np.mean(np.abs(values[:, None] - values[neighbours]))
-        spread = np.mean(np.abs(values - values.mean()))
-        if on_wafer > 2 * down_file and on_wafer > 0.6 * spread:
-            raise table.error(
-                f"{name} jumps between neighbours when joined this way, so the rows seem to be in "
-                f"another order. Add x and y, give --grid, or insist with "
-                f"{table.options.flag('join')} order or id."
-            )

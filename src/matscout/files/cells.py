@@ -10,9 +10,10 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from matscout.errors import MatscoutError
-from matscout.files.numbers import is_number, unambiguous
+from matscout.files.numbers import is_number, only_figures, unambiguous
 from matscout.files.options import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, SEPARATORS, Options
 
 ABOUT_SHEET = "about"
@@ -22,7 +23,7 @@ FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MAX_UNPACKED = 5 * MAX_BYTES
-_SAMPLE_LINES = 200
+_SAMPLE_LINES = 100
 _GAP, _TWO_NUMBERS = re.compile(r"\s{2,}"), re.compile(r"\d [+-]?\d")
 # A unit in brackets belongs to the word before it.
 _WORD = re.compile(r'"([^"]*)"|(\S+(?: [(\[{][^)\]}]{0,30}[)\]}])?)')
@@ -104,7 +105,7 @@ def _delimited(name: str, text: str, options: Options) -> Cells:
         count += len(row)
         if count > MAX_CELLS + MAX_COLUMNS:
             raise MatscoutError(f"{name} has over the limit of {MAX_CELLS:,} cells. Split it.")
-        if any(stripped := [cell.strip() for cell in row]):
+        if any(stripped := [*map(str.strip, row)]):
             cells.rows.append([*map(_unguarded, stripped)] if guarded else stripped)
             cells.numbers.append(number)
     return cells
@@ -137,6 +138,9 @@ def _aligned(lines: list[str]) -> Iterator[list[str]]:
     middle = [line for line in lines if line.strip()]
     width = len(_GAP.split(middle[len(middle) // 2].strip())) if middle else 0
     for line in lines:
+        if only_figures(line):
+            yield line.split()
+            continue
         cells = _GAP.split(line.removeprefix("#").strip())
         glued = any(_TWO_NUMBERS.search(cell) for cell in cells)
         yield cells if len(cells) == width > 1 and not glued else _words(line)
@@ -239,10 +243,10 @@ def _records(name: str, text: str) -> Cells:
         loaded = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise MatscoutError(f"{name} is not valid JSON ({error}). Write it again.") from None
-    records = loaded.get("rows") if isinstance(loaded, dict) else loaded
+    records: Any = loaded.get("rows") if isinstance(loaded, dict) else loaded
     if not isinstance(records, list) or not all(isinstance(row, dict) for row in records):
         raise MatscoutError(f"{name} is not a table. It should be a list with an object a row.")
-    headings = list({heading: None for record in records for heading in record})
+    headings: list[str] = list({heading: None for record in records for heading in record})
     check_size(name, len(records), len(headings))
     rows = [headings, *([_text(record.get(key)) for key in headings] for record in records)]
     numbers = [number for number, row in enumerate(rows) if any(row)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +17,7 @@ from matscout.files.numbers import (
     is_ambiguous,
     is_fault,
     is_missing,
+    only_figures,
     split_unit,
     to_float,
 )
@@ -27,7 +27,6 @@ from matscout.models.arrays import Floats
 
 _SAMPLE = 300
 _SMALL = 100  # among numbers below this, one over a thousand is more likely a slip of the mark
-_NOT_PLAIN = re.compile(r"[^0-9eE.+\-\n]")
 
 
 @dataclass(eq=False)
@@ -114,7 +113,7 @@ class Table:
             return
         if all(flags):
             raise self.error(f"every row was left out ({reason}).")
-        for index in np.flatnonzero(flags):
+        for index in np.flatnonzero(flags).tolist():
             text = " ".join(column.cells[index] for column in self.columns[:8])
             self.left_out.append(LeftOut(self.rows[index], reason, text.strip()[:80]))
         self.rows = [row for row, flag in zip(self.rows, flags, strict=True) if not flag]
@@ -123,7 +122,7 @@ class Table:
 
     def numbers(self, column: Column) -> Floats:
         """NaN for no reading and infinity for over range. Units in cells become the column's."""
-        if not _NOT_PLAIN.search("\n".join(column.cells)) and self._point_is_decimal(column):
+        if only_figures("".join(column.cells)) and self._point_is_decimal(column):
             try:
                 return np.array([cell or "nan" for cell in column.cells], float)
             except ValueError:

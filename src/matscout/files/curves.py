@@ -142,7 +142,7 @@ def curves_of(table: Table, unit: str = "", fewest: int = FEWEST_CHANNELS) -> Cu
     )
     if axis is table.columns[0] and not table.having("id", "x") and len(set(axis.cells)) >= fewest:
         return _by_column(table, axis, unit) if len(table.columns) > 2 or fewest == 2 else None
-    return _by_row(table, unit, fewest) or (axis and _by_point(table, axis, unit, fewest))
+    return _by_row(table, unit, fewest) or (_by_point(table, axis, unit, fewest) if axis else None)
 
 
 def _by_row(table: Table, unit: str, fewest: int) -> Curves | None:
@@ -196,7 +196,7 @@ def _by_column(table: Table, axis: Column, unit: str) -> Curves:
 def _by_point(table: Table, axis: Column, unit: str, fewest: int) -> Curves | None:
     if not table.having("id", "x"):
         return None
-    sites, channels = read_sites(table), pd.Series(table.numbers(axis))
+    sites, channels = read_sites(table), pd.Series(table.numbers(axis)).replace(np.inf, np.nan)
     by_site = channels.groupby(sites.of_row)
     # A logged room temperature differs from reading to reading too, but sweeps no common range.
     swept = by_site.nunique().median() >= fewest and channels.std() < 2 * by_site.std().median()
@@ -228,7 +228,8 @@ def _folder(folder: Path, options: Options, unit: str) -> Curves:
 def _files(source: str, files: list[Path], options: Options, unit: str) -> Curves:
     names = named_rows(source, [path.stem for path in files], options)
     names.format, names.row_word = "folder", "file"
-    curves, labels = [], ("value", "", "")
+    curves: list[tuple[Floats, Floats]] = []
+    labels = "value", "", ""
     for path in files:
         table = read_table(path, options, BARE)
         numeric = [column for column in table.columns if column.is_numeric and not column.role]

@@ -8,11 +8,20 @@ from statistics import median
 
 from matscout.chemistry.periodic import SYMBOLS
 from matscout.files.headings import is_qualifier, parse_heading, plain
-from matscout.files.numbers import is_fault, is_missing, is_number, is_text, split_unit, to_float
+from matscout.files.numbers import (
+    is_fault,
+    is_missing,
+    is_number,
+    is_text,
+    only_figures,
+    split_unit,
+    to_float,
+)
 from matscout.files.units import is_unit
 
 _SEARCHED_ROWS = 1000
-_SEARCHED_COLUMNS = 60
+_ROWS_BELOW = 200
+_SEARCHED_COLUMNS = 60  # of a wider table, the outermost
 _DEPTH = 5  # numbers under a heading that count in its favour
 _SUMMARY = re.compile(
     r"(mean|average|avg|median|max|min|maximum|minimum|total|totals|grand total|sum|range|count"
@@ -47,8 +56,12 @@ def uncommented(row: list[str]) -> list[str]:
 
 def find_header(rows: list[list[str]], over_numbers: bool = False) -> int | None:
     """The index of the row that names the columns best. With `over_numbers`, words are no proof."""
+    half = _SEARCHED_COLUMNS // 2
+    rows = [row[:half] + row[half:][-half:] for row in rows[: _SEARCHED_ROWS + _ROWS_BELOW]]
     best, best_score = None, (0, 0)
     for index in range(min(len(rows), _SEARCHED_ROWS)):
+        if is_number(rows[index][0]) and only_figures("".join(rows[index])):
+            continue
         if index and (is_units_row(rows[index], rows[index - 1]) or is_label_row(rows[index])):
             continue
         score = _score(rows, index, over_numbers)
@@ -76,15 +89,15 @@ def _known(row: list[str]) -> bool:
 
 
 def _score(rows: list[list[str]], index: int, over_numbers: bool) -> tuple[int, int]:
-    row = uncommented(rows[index])[:_SEARCHED_COLUMNS]
+    row = uncommented(rows[index])
     numbers = [to_float(split_unit(cell)[0], ".") or 0 for cell in row if is_number(cell)]
     if len(set(numbers)) < len(numbers) or numbers not in (sorted(numbers), sorted(numbers)[::-1]):
         return 0, 0
-    below = rows[index + 1 : index + 200]
+    below = rows[index + 1 : index + _ROWS_BELOW]
     if below and is_units_row(below[0], rows[index]):
         below = below[1:]
     below = below[1:] if below and is_label_row(below[0]) else below
-    usual = median(filled(other[:_SEARCHED_COLUMNS]) for other in below[:_DEPTH] or [row])
+    usual = median(filled(other) for other in below[:_DEPTH] or [row])
     lead = next(filter(None, row), "")
     summary = is_summary(lead) and (numbers or plain(lead).startswith("stat"))
     if filled(row) * 2 + (not row[0]) <= usual or summary:

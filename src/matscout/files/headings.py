@@ -128,11 +128,11 @@ def _bounded(form: str) -> str:
 
 
 def _name_and_unit(text: str) -> tuple[str, str]:
-    for match in re.finditer(r"[(\[]([^(\[]*)[)\]]|°\s?[CFK]\b", text):
-        unit = (match[1] or match[0]).strip()
-        if match.start() and is_unit(unit) and not re.search(r"/\s?$", text[: match.start()]):
-            before = text[: match.start()].rstrip(" _,").removesuffix(" in")
-            return f"{before} {text[match.end() :].strip()}".strip(" _"), unit
+    for found in re.finditer(r"[(\[]([^(\[]*)[)\]]|°\s?[CFK]\b", text):
+        unit = (found[1] or found[0]).strip()
+        if found.start() and is_unit(unit) and not re.search(r"/\s?$", text[: found.start()]):
+            before = text[: found.start()].rstrip(" _,").removesuffix(" in")
+            return f"{before} {text[found.end() :].strip()}".strip(" _"), unit
     if match := _BRACKETS.fullmatch(text):
         return match[1], match[2].strip()
     if match := _TRAILING.fullmatch(text):

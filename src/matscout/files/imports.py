@@ -145,7 +145,8 @@ def _readings(
         )
 
     records = []
-    for rows in sorted(readings.groupby(["site", "touchdown"]).indices.values(), key=min):
+    touchdowns = map(np.asarray, readings.groupby(["site", "touchdown"]).indices.values())
+    for rows in sorted(touchdowns, key=lambda rows: int(rows[0])):
         if (key := keys[columns["site"][rows[0]]]) is not None:
             facts = [fact("", value) for value in columns["value"][rows]]
             records.append(

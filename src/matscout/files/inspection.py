@@ -35,7 +35,8 @@ class Inspection:
 
 def inspect(path: str | Path, kind: str | None = None, **options: Any) -> Inspection:
     """`kind` is "map" or "discover". A file with a table is described even if it has mistakes."""
-    path, settings, problems = Path(path), Options(**options), []
+    path, settings = Path(path), Options(**options)
+    problems: list[str] = []
     if kind not in (None, "map", "discover"):
         raise MatscoutError(f"The kind is map or discover, not {kind}.")
 

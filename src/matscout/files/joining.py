@@ -8,17 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from matscout.errors import MatscoutError
 from matscout.files.alignment import STAGE_MM, Aligner, Overlay
 from matscout.files.columns import Table
-from matscout.files.composition import read_composition
+from matscout.files.likeness import by_composition, check_composition
 from matscout.files.sites import Sites, find_keys, turned
 from matscout.models.arrays import Floats, Integers
 
 _TURNS = [(0, "x"), (0, "y"), (180, None), (90, None), (270, None), (90, "x"), (90, "y")]
-_SAME_AT_PERCENT = 0.1
 _ENOUGH_OVERLAP = 0.8
 _TELLING_POINTS = 4  # so many points in one quadrant are hardly chance
 
@@ -52,11 +50,13 @@ def join(
         # Areas with gaps in their numbers are a selection. Without gaps they may be another scan.
         selection = len(set(by_id) - {-1}) == len(areas) and _ranks(areas.index.tolist()) is None
         if (by_id >= 0).all() or selection or (options.join == "id" and by_id.max() >= 0):
+            if options.join is None:
+                check_composition(table, sites, areas, by_id)
             return _turned_onto(table, Join(by_id, "id"), areas)
     if (
         by_id is None
         and options.join is None
-        and (rows := _by_composition(table, sites, areas)) is not None
+        and (rows := by_composition(table, sites, areas)) is not None
     ):
         return Join(rows, "composition")
     return _turned_onto(table, _by_order(table, sites, areas, by_id), areas)
@@ -64,28 +64,6 @@ def join(
 
 def positions(areas: pd.DataFrame) -> Floats:
     return areas.reindex(columns=["x", "y"], fill_value=0.0).to_numpy(float)
-
-
-def _by_composition(table: Table, sites: Sites, areas: pd.DataFrame) -> Integers | None:
-    """Where both sides give the same elements, they say more than the order of the rows does."""
-    amounts = read_composition(table).take(sites.first_rows)
-    shared = amounts.columns.intersection(areas.columns)
-    if len(shared) < 2:
-        return None
-    ours, theirs = (frame[shared].fillna(0).to_numpy() for frame in (amounts, areas))
-    # A campaign that was made in Python may keep fractions.
-    theirs = theirs * (100 if theirs.max() <= 1 < ours.max() else 1)
-    if ours.shape == theirs.shape and np.abs(ours - theirs).max() <= _SAME_AT_PERCENT:
-        return np.arange(len(ours))
-    distances, rows = KDTree(theirs).query(ours, 2, p=np.inf)
-    best, second = np.asarray(distances).T
-    if (unclear := (best > _SAME_AT_PERCENT) | (second <= 2 * best)).any():
-        raise table.error(
-            f"no one area has this composition. Add the areas' keys, or give "
-            f"{table.options.flag('join')} order.",
-            sites.first_rows[unclear.argmax()],
-        )
-    return np.asarray(rows)[:, 0]
 
 
 def _ranks(ids: Sequence[object]) -> Integers | None:
@@ -155,7 +133,7 @@ def _centre(points: Floats) -> Floats:
 def in_common_frame(table: Table, points: Floats) -> Floats:
     """The file's positions after its stated origin, mirror and rotation."""
     options = table.options
-    moved = points - np.array(options.origin or (0, 0))
+    moved: Floats = points - np.array(options.origin or (0, 0))
     if not (options.rotate or options.mirror):
         return moved
     centre = np.zeros(2) if options.origin else _centre(points)
@@ -176,8 +154,9 @@ def _by_position_and_id(
     apart = points - aligner.areas[by_id]
     shift = np.median(apart, axis=0)
     astray = np.hypot(*(apart - shift).T) > aligner.tolerance
-    # Numbers from 1 in a part of the library may just count the rows.
-    counts = sites.ids == list(range(1, len(sites) + 1)) and len(sites) < len(areas)
+    # Numbers from 0 or 1 in a part of the library may just count the rows.
+    counters = [list(range(start, start + len(sites))) for start in (0, 1)]
+    counts = sites.ids in counters and len(sites) < len(areas)
     direct = aligner.overlay(points)
     same = bool((direct.rows == by_id).all())
     if same or not (astray.any() or (direct.is_complete and (counts or len(sites) == 1))):

@@ -73,9 +73,11 @@ class Ledger:
             token for data in log["data"][log["action"] == IMPORT] for token in data["replaces"]
         }
         self._sheets: dict[int, dict[str, list[str]]] = {}
+        self._names: dict[int, str] = {}
         for data in earlier_imports(campaign):
             kept = {token: prints for token, prints in data["records"].items() if token not in gone}
             self._sheets.setdefault(data["sheet"], {}).update(kept)
+            self._names[data["sheet"]] = data["file"]
 
     def has_news(self) -> bool:
         return not self._known([]).issuperset(mark for marks in self._prints for mark in marks)
@@ -138,7 +140,8 @@ class Ledger:
         renewed = {record.key for record, prints in pairs if not known.issuperset(prints)}
         for sheet, records in reversed(self._sheets.items()):
             kept = [mark in present for prints in records.values() for mark in prints]
-            if not kept or 2 * sum(kept) < len(kept):
+            same_name = self._names[sheet] == self._table.name
+            if not kept or 2 * sum(kept) + same_name <= len(kept):
                 continue
             entries = self._campaign.entries()
             changed = [e for e in entries if not present.issuperset(records.get(e.token or "", ()))]

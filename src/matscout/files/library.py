@@ -14,15 +14,12 @@ from matscout.files.areas import areas_of
 from matscout.files.columns import Table, announce
 from matscout.files.curves import Curves, curves_of, open_curves
 from matscout.files.joining import join
-from matscout.files.options import Options
+from matscout.files.options import OF_AREAS, Options
 from matscout.files.results import as_told, readings_of
 from matscout.files.roles import read_map_table
 from matscout.files.sites import Sites, read_sites
 from matscout.mapping import grids
 from matscout.store.entries import Key
-
-# These speak of the composition, so with two files they are meant for the file of areas.
-_OF_AREAS = ("composition_unit", "substrate", "rotate", "mirror", "join", "origin")
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,9 @@ def read_library(
     **options: Any,
 ) -> Library:
     """`unit` is the unit wanted. `options` apply to the results, and `areas_options` to `areas`."""
-    moved = {name: options.pop(name) for name in _OF_AREAS if areas and name in options}
+    # Without a grid the results lay out the library, and only the areas are joined to anything.
+    of_areas = OF_AREAS if grid else (*OF_AREAS, "join", "origin")
+    moved = {name: options.pop(name) for name in of_areas if areas and name in options}
     table, sites, found = _scan(Path(results), Options(**options), unit)
     base = grids.grid(grid) if grid else None
     rows = np.arange(len(sites)) if base is None else join(table, sites, base).rows
@@ -64,7 +63,8 @@ def read_library(
         curves = pd.DataFrame(found.on(channels)[on_areas], columns=channels)
         scan, labels = curves.groupby(keys[found.site_of_curve[on_areas]]).mean(), found.labels()
     else:
-        scan, labels = _touchdowns(found[usable[found["site"]]], keys.tolist()), found.attrs
+        scan = _touchdowns(found[usable[found["site"]]], keys.tolist())
+        labels = {name: found.attrs[name] for name in ("name", "unit")}
     return Library(library, scan, dict(labels), announce(table.notes + notes))
 
 

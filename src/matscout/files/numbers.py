@@ -30,7 +30,13 @@ _GROUP_GAP = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 _TIMES_TEN = re.compile(r"\s?[x×·*]\s?10(?:\^|(?=[-⁻⁰¹²³⁴-⁹]))")
 _WITH_UNIT = re.compile(r"([+-]?[\d.,]+(?:[eE][+-]?\d+)?)(?:\s?(?:±|\+/?-)\s?[\d.,]+)?\s*(\D.*)?")
 _UNTIDY = re.compile(r"[ '^]")
+_NO_FIGURE = re.compile(r"[^0-9eE.+\-\s]")
 _LONGEST = 60
+
+
+def only_figures(text: str) -> bool:
+    """A quick test for the great majority of lines and columns, which hold no word."""
+    return not _NO_FIGURE.search(text)
 
 
 def is_missing(cell: str) -> bool:

@@ -19,6 +19,8 @@ ROLES = (
     "purity", "ignore",
 )  # fmt: skip
 
+# Where a command reads results and areas, these are meant for the areas.
+OF_AREAS = ("composition_unit", "substrate", "rotate", "mirror")
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 _CHOICES = {
     "separator": (*SEPARATORS, *SEPARATORS.values()),
@@ -71,7 +73,8 @@ class Options:
             raise MatscoutError(f"{self.flag('origin')} is two numbers in mm, such as 49.5,45.")
 
     def flag(self, name: str) -> str:
-        return "--" + f"{self.prefix}_{name}".strip("_").replace("_", "-")
+        prefix = "" if name in OF_AREAS else self.prefix
+        return "--" + f"{prefix}_{name}".strip("_").replace("_", "-")
 
     def rows(self, name: str) -> set[int]:
         """The row numbers that `skip_rows` or `keep_rows` spells out."""

@@ -42,7 +42,7 @@ def read_results(path: str | Path, **options: Any) -> pd.DataFrame:
 
 def readings_of(table: Table, sites: Sites, name: str = "", unit: str = "") -> pd.DataFrame:
     """With each reading's site and row. `name` and `unit` are the property that is expected."""
-    columns = find_value(table, name)
+    columns = find_value(table, name, unit)
     if columns:
         unit = unit or table.options.value_unit or ""
         parts = []

@@ -24,8 +24,8 @@ def turn_if_sideways(table: Table) -> None:
     if len(table.rows) > _MOST_SIDEWAYS_ROWS or any(c.stated or c.heading.element for c in others):
         return
     rows = [index for index, cell in enumerate(first.cells) if parse_heading(cell).element]
-    spectra = [column for column in others if column.is_numeric]
-    if len(rows) < 2 or not spectra or any(c.heading.role in ("x", "y") for c in others):
+    spectra = [column for column in others if len(rows) > 1 and column.is_numeric]
+    if not spectra or any(c.heading.role in ("x", "y") for c in others):
         return
     total = np.median([np.nansum([to_float(c.cells[i], ".") or 0 for i in rows]) for c in spectra])
     if not (abs(total - 100) < 10 or abs(total - 1) < 0.1):
@@ -42,7 +42,7 @@ def from_polar(table: Table) -> None:
     """Wafer mappers give a radius and an angle."""
     if table.having("x") or any(column.heading.role == "x" for column in table.columns):
         return
-    free = [column for column in table.columns if not column.role and column.is_numeric]
+    free = [column for column in table.columns if not column.role]
     radii = [
         column
         for column in free
@@ -50,7 +50,7 @@ def from_polar(table: Table) -> None:
         or (plain(column.heading.name) == "r" and conversion(column.unit, "mm"))
     ]
     angles = [c for c in free if re.fullmatch("theta|θ|phi|φ|angle", plain(c.heading.name))]
-    if len(radii) != 1 or len(angles) != 1:
+    if len(radii) != 1 or len(angles) != 1 or not angles[0].is_numeric:
         return
     [radius], [angle] = radii, angles
     lengths, turns = table.numbers(radius), table.numbers(angle)

@@ -18,6 +18,7 @@ from matscout.files.units import conversion
 from matscout.models.arrays import Floats, Integers
 from matscout.store.entries import Key
 
+_WHOLE = re.compile(r"(-?[0-9]{1,15})(?:[.,]0+)?")
 _LARGEST_MM = 1000
 _READBACK_MM = 0.2  # a stage that returns to an area reports much the same position
 _INCHES = ("in", "inch", "inches", '"')
@@ -45,9 +46,8 @@ class Sites:
 
 def as_keys(cells: Sequence[str]) -> list[Key]:
     """Whole numbers where all are, as they are in a spreadsheet, and otherwise the text."""
-    if all(re.fullmatch(r"-?[0-9]{1,15}([.,]0+)?", cell) for cell in cells):
-        return [int(re.split("[.,]", cell)[0]) for cell in cells]
-    return list(cells)
+    wholes = [match[1] for cell in cells if (match := _WHOLE.fullmatch(cell))]
+    return [*map(int, wholes)] if len(wholes) == len(cells) else [*cells]
 
 
 def find_keys(ids: Sequence[Key], keys: pd.Index) -> Integers:

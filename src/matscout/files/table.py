@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 
 from matscout.chemistry.periodic import SYMBOLS
@@ -20,7 +20,7 @@ from matscout.files.header import (
     uncommented,
 )
 from matscout.files.headings import parse_heading, share_in
-from matscout.files.numbers import is_missing, is_number, is_text
+from matscout.files.numbers import is_missing, is_number, is_text, only_figures
 from matscout.files.options import Options
 
 PREAMBLE, SUMMARY, REMARK = "above the table", "a summary", "a remark"
@@ -113,7 +113,7 @@ def _stacked(rows: list[list[str]], index: int) -> tuple[list[str], list[str], i
     names, start = uncommented(rows[index]), index + 1
     if start < len(rows) and is_units_row(rows[start], rows[index]):
         units = [unit.strip("()[] ") for unit in uncommented(rows[start])]
-        merged = []
+        merged: list[str] = []
         for name, unit in zip_longest(names, units, fillvalue=""):
             # One element often spans its amount, its error and its intensity.
             merged.append(name or (merged[-1] if merged and unit and merged[-1] in SYMBOLS else ""))
@@ -128,7 +128,9 @@ def _stacked(rows: list[list[str]], index: int) -> tuple[list[str], list[str], i
     above = (above + [""] * len(names))[: len(names)]
     # A heading that is merged over both rows is stored in the upper one.
     names = [name or upper for name, upper in zip(names, above, strict=True)]
-    return names, list(accumulate(above, lambda left, cell: cell or left)), start
+    for place in range(1, len(above)):
+        above[place] = above[place] or above[place - 1]
+    return names, above, start
 
 
 def _read_body(table: Table, cells: Cells, names: list[str], start: int) -> list[list[str]]:
@@ -192,6 +194,8 @@ def _reasons(rows: list[list[str]], names: list[str], repeats: list[list[str]]) 
     labels = [place for place, name in enumerate(names) if parse_heading(name).role == "id"]
     reasons, summaries = {}, {}
     for index, row in enumerate(rows):
+        if row[0][-1:].isdigit() and only_figures("".join(row)):
+            continue
         place = 0 if row[0] else next(place for place, cell in enumerate(row) if cell)
         first = row[place]
         if row in repeats:

@@ -73,7 +73,7 @@ def typed_share(text: str) -> float:
 
 def typed_keys(text: str, keys: pd.Index) -> list[str]:
     """7,20-25, unless a key itself has a dash in it."""
-    found = []
+    found: list[str] = []
     for part in filter(None, map(str.strip, text.split(","))):
         span = None if part in keys else re.fullmatch(r"([0-9]{1,7})-([0-9]{1,7})", part)
         ends = sorted(map(int, span.groups())) if span else None

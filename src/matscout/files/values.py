@@ -34,7 +34,7 @@ def keep_standing_results(table: Table) -> None:
         table.leave_out(~measured_rows(table), "no standing result")
 
 
-def find_value(table: Table, name: str = "") -> list[Column]:
+def find_value(table: Table, name: str = "", unit: str = "") -> list[Column]:
     """The column with the result, or several that hold repeated readings. Marks them."""
     if stated := table.having("value"):
         return stated
@@ -56,6 +56,8 @@ def find_value(table: Table, name: str = "") -> list[Column]:
             if name and plain(name) in (stem, plain(first[stem].heading.name))
         ],
         [stem for stem in groups if _GENERIC.fullmatch(stem)],
+        [stem for stem in likely if len(name) > 2 and f" {plain(name)} " in f" {stem} "],
+        [stem for stem in filled if _is_in(first[stem], unit)],
         [stem for stem in likely if _is_resistance(stem, first[stem])],
         [stem for stem in likely if stem in varying],
         [] if ohmic else varying,
@@ -70,6 +72,8 @@ def find_value(table: Table, name: str = "") -> list[Column]:
             chosen = found[0]
             plain_choice = _GENERIC.fullmatch(chosen) or _is_resistance(chosen, first[chosen])
             rivals = [first[s] for s in (likely if plain_choice else varying) if s != chosen]
+            if name not in ("", "value") and not (plain_choice or plain(name) in chosen):
+                table.note(f"{first[chosen].label} was taken for {name}.")
             return _marked(table, groups[chosen], rivals)
     return []
 
@@ -99,7 +103,11 @@ def _stem(column: Column) -> str:
     return repeated[1].strip() if repeated else words
 
 
+def _is_in(column: Column, unit: str) -> bool:
+    return bool(unit and not column.heading.signal and conversion(column.unit, unit))
+
+
 def _is_resistance(stem: str, column: Column) -> bool:
-    ohms = any(conversion(column.unit, unit) for unit in ("Ω", "Ω/sq", "Ω m"))
+    ohms = any(_is_in(column, unit) for unit in ("Ω", "Ω/sq", "Ω m"))
     named = RESISTANCE.fullmatch(re.sub(r"\b(mean|avg|average)\b", "", stem).strip())
     return ohms or bool(named and not conversion(column.unit, "mm"))
