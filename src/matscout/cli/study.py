@@ -42,7 +42,7 @@ def study(
         tables = ("summary", "by_case", "runs")
         print_json(vars(done) | {name: getattr(done, name).to_dict("records") for name in tables})
     else:
-        showing.print_rows([["Data", "simulated"]] * done.simulated)
+        showing.print_rows(["Simulated data:", name] for name in done.simulated)
         showing.print_rows(for_people(done.summary).T.itertuples())
         typer.echo(f"Wrote report.html, summary.csv and runs.csv in {done.folder}")
     if done.refused:

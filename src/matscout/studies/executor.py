@@ -103,7 +103,7 @@ def _call(
 
 def _connect(address: str) -> Any:
     from distributed import Client
-    from distributed.comm import get_address_host_port
+    from distributed.comm.addressing import get_address_host_port
 
     try:
         if not all(get_address_host_port(address, strict=False)):
@@ -124,7 +124,7 @@ def _keep_busy(client: Any, calls: Iterator[Callable[[], _Result]]) -> Iterator[
     """Submit a little more than the workers can take, so that the scheduler's memory is bounded."""
     from distributed import as_completed
 
-    running = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
+    running: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
     while True:
         room = 2 * max(sum(client.nthreads().values()), 1) + 1 - running.count()
         running.update([client.submit(call, pure=False) for call in islice(calls, max(room, 0))])

@@ -29,6 +29,10 @@ class Plan:
     def kind(self) -> str:
         return self.cases[0].kind
 
+    @property
+    def simulated(self) -> list[str]:
+        return [case.name for case in self.cases if case.simulated]
+
 
 def read_plan(path: Path, notify: Callable[[str], None]) -> Plan:
     study = read_settings(path, StudyFile)

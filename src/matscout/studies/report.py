@@ -61,9 +61,8 @@ def write_study_report(
         Table(f"By {plan.kind}", for_people(by_case)),
         Text("Method", _LIBRARY_METHOD if libraries else _POOL_METHOD),
     ]
-    simulated = [case.name for case in plan.cases if case.simulated]
-    banner = f"Simulated data: {', '.join(simulated)}" if simulated else ""
-    write_page(path, plan.name, blocks, subtitle="Matscout study", banner=banner)
+    banner = f"Simulated data: {', '.join(plan.simulated)}" if plan.simulated else ""
+    write_page(path, plan.name, blocks, subtitle="A study of replays", banner=banner)
 
 
 def _library_charts(runs: pd.DataFrame) -> Iterator[Chart]:
@@ -101,7 +100,7 @@ def _pool_charts(runs: pd.DataFrame) -> Iterator[Chart]:
     figure.update_yaxes(range=[0, 1.02], tickformat=".0%")
     yield Chart("How soon a top result turns up", figure, "Over all pools and seeds.")
     spread = _by_case(runs, "pool", "experiments", "Experiments")
-    yield Chart("Experiments needed", spread, "A point a run.")
+    yield Chart("Experiments made", spread, "A point a run, which may have ended at the limit.")
 
 
 def _by_case(runs: pd.DataFrame, kind: str, column: str, title: str) -> go.Figure:

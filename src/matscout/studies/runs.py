@@ -36,7 +36,9 @@ class Case:
         results = self.results
         if isinstance(results, pd.Series | pd.DataFrame):
             results = results.to_csv()
-        return str(joblib.hash((self.kind, self.table.to_csv(), self.table.attrs, results)))
+        # Where the files were, and what the reader said of them, changes no result.
+        extras = {k: v for k, v in self.table.attrs.items() if k not in ("metadata", "notes")}
+        return str(joblib.hash((self.kind, self.table.to_csv(), extras, results)))
 
 
 @dataclass(frozen=True, eq=False)

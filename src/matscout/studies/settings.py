@@ -112,7 +112,8 @@ class StudyFile(Options):
         if bool(self.library) == bool(self.pool):
             raise ValueError("a study lists either [[library]] or [[pool]] tables")
         kind, foreign = ("libraries", _PoolOptions) if self.library else ("pools", _MapOptions)
-        for section in (self, *self.methods, *self.library, *self.pool):
+        sections: list[Options] = [self, *self.methods, *self.library, *self.pool]
+        for section in sections:
             if misplaced := sorted(section.options().keys() & foreign.model_fields):
                 raise ValueError(f"{misplaced[0]} does not apply to {kind}")
         if self.library and any(method.method == "random" for method in self.methods):

@@ -20,7 +20,7 @@ from matscout.studies.summary import summarise
 @dataclass(frozen=True, eq=False)
 class Study:
     name: str
-    simulated: bool  # in part at least
+    simulated: list[str]  # the libraries or pools that are
     runs: pd.DataFrame  # a row each
     summary: pd.DataFrame  # a row a method
     by_case: pd.DataFrame  # a row for each library or pool, and method
@@ -51,12 +51,11 @@ def run_study(
     runs = pd.DataFrame(rows)
     summary, by_case = summarise(runs, ["method"]), summarise(runs, [plan.kind, "method"])
 
-    simulated = any(case.simulated for case in plan.cases)
-    about = {"study": plan.name, "simulated": simulated}
+    about = {"study": plan.name, "simulated": plan.simulated}
     write_table(runs, folder / "runs.csv", about, overwrite=True)
     write_table(by_case, folder / "summary.csv", about, overwrite=True)
     write_study_report(folder / "report.html", plan, runs, summary, by_case, refused)
-    return Study(plan.name, simulated, runs, summary, by_case, refused, resumed, folder)
+    return Study(plan.name, plan.simulated, runs, summary, by_case, refused, resumed, folder)
 
 
 def _run_missing(
