@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 import matscout
 from matscout import MapCampaign, MatscoutError
@@ -95,12 +95,17 @@ def test_the_last_area_is_suggested_and_then_nothing(tmp_path, measure, method):
 
 @pytest.mark.parametrize("method", ["auto", "paper"])
 def test_batches_spread_out_and_count_what_is_pending(mapped, method):
-    campaign = mapped(AREAS, TRUTH, 14, method=method)
+    campaign = mapped(AREAS, TRUTH, 10, method=method)
     batch = campaign.ask(5)
     assert campaign.ask(5).equals(batch)
     assert pdist(batch[["x", "y"]]).min() > 9
     campaign.ask(2, reserve=True)
     assert campaign.ask(3).equals(batch.iloc[2:])
+
+
+def test_a_first_sheet_covers_the_wafer():
+    sheet = MapCampaign(AREAS).ask(20)[["x", "y"]]
+    assert cdist(AREAS[["x", "y"]], sheet).min(1).max() < 20
 
 
 @pytest.mark.parametrize("method", ["auto", "paper"])

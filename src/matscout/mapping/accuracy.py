@@ -12,15 +12,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from matscout.mapping.belief import Belief
-from matscout.mapping.picking import TWIN_TURNS
 from matscout.mapping.settings import MapSettings
 from matscout.mapping.status import Verdict
 from matscout.mapping.survey import Survey
 from matscout.models.arrays import Floats
 from matscout.models.posterior import TINY
 
-FEWEST_TO_CLAIM = TWIN_TURNS[1] + 1
-FEWEST_TO_GIVE_UP = TWIN_TURNS[-1] + 1
+FEWEST_TO_CLAIM, FEWEST_TO_GIVE_UP = 13, 33  # each just after a pair of twins
 DOUBT, DOUBT_AREAS = 1.7, 8  # the bound is 1.7 (1 + 8 / n) times the estimate
 UNSEEN, UNSEEN_AREAS = 0.8, 32  # defects on a clean map: 0.8 / (n + 32)
 ROUGH_DEFECTS, ROUGH_CAP, ROUGH_AREAS = 30, 0.2, 33  # and on one whose neighbours disagree
@@ -59,7 +57,9 @@ def _errors(belief: Belief, survey: Survey) -> _Errors:
     held_out = float(np.average(squares, weights=1 / (predicted + field + scatter + TINY)))
     between_neighbours = float(np.average(squares, weights=1 / (predicted + TINY) ** 2))
     estimate = max(field + scatter, held_out)
-    rough = min(ROUGH_DEFECTS * between_neighbours / signal, ROUGH_CAP)
+    # Scatter that repeats of one area also show is the instrument's, and no sign of defects.
+    of_the_film = max(between_neighbours - 2 * float(belief.data.results.variances.mean()), 0)
+    rough = min(ROUGH_DEFECTS * of_the_film / signal, ROUGH_CAP)
     fading = math.exp(min(FEWEST_TO_CLAIM - count, 0) / ROUGH_AREAS)
     return _Errors(
         field=field / signal,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import numpy as np
 from scipy.special import stdtrit
 
@@ -15,10 +13,11 @@ from matscout.mapping.committee import Committee
 from matscout.mapping.ensemble import FEWEST_RESULTS, checkpoint
 from matscout.mapping.layout import EVEN_AREAS, Layout
 from matscout.mapping.members import Family
-from matscout.mapping.picking import TWIN_TURNS, Worth, pick_batch, twin, variance_removed
+from matscout.mapping.picking import best_known, pick_batch, variance_removed
 from matscout.mapping.settings import MapSettings
 from matscout.mapping.status import Verdict
 from matscout.mapping.survey import Survey
+from matscout.mapping.twins import WANTED, twin_candidates
 from matscout.models.arrays import Floats, Integers, Mask
 from matscout.models.posterior import TINY
 
@@ -75,17 +74,16 @@ class AutoMethod:
         if near is not None:
             travel = np.hypot(*(self._layout.millimetres[reference] - near).T)
             costs = (BRIEF_VISIT_SECONDS + SECONDS_PER_MM * travel) ** TRAVEL_WEIGHT
-        worths: Iterable[Worth]
-        informative = variance_removed((survey.unknown | available)[reference], costs)
-        if not self._sign:
-            first = belief.count + len(pending) + 1
-            worths = (
-                twin if turn in TWIN_TURNS else informative for turn in range(first, first + count)
-            )
+        worths = [variance_removed((survey.unknown | available)[reference], costs)] * count
+        before = belief.count + len(pending)
+        if not before:
+            worths[0] = best_known(available[reference])  # the centre, which anchors the level
+        elif not self._sign:
+            twins = twin_candidates(self._layout, survey.rows, pending, reference, before + count)
+            if (twins & available[reference]).any():
+                worths[max(min(WANTED) - 1 - before, 0)] = best_known(twins)
         elif belief.count >= SEARCH_START and not belief.data.flat:
             worths = [improvement(belief, self._sign)] * count
-        else:
-            worths = [informative] * count
         waiting = np.flatnonzero(np.isin(reference, pending)).tolist() if pending else []
         picks = pick_batch(belief, worths, available[reference], waiting)
         return [int(row) for row in reference[picks]]

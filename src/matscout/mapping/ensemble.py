@@ -103,7 +103,7 @@ def choose_members(family: Family, results: Results, seed: int) -> tuple[Floats,
     count = len(results.rows)
     rng = np.random.default_rng([seed, count])
     if count < FEWEST_RESULTS:
-        return rng.standard_normal((KEPT, family.width)), np.zeros(KEPT)
+        return family.plain_member(), np.zeros(1)
     used = np.sort(rng.permutation(count)[:MOST_RESULTS])
     results = Results(results.rows[used], results.values[used], results.variances[used])
 

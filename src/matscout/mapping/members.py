@@ -88,6 +88,12 @@ class Family:
         self._composition = layout.descriptors()
         self.width = len(_NAMES) + 2 * self._composition.shape[2]
 
+    def plain_member(self) -> Floats:
+        """(1, width): fairly rough, and alike in every direction, so that its picks are even."""
+        draws = np.full((1, self.width), -1e-6)
+        draws[0, _NAMES.index("roughness")] = 1
+        return draws
+
     def sites(self, draws: Floats, rows: Integers) -> Sites:
         drawn = dict(zip(_NAMES, draws.T[:, :, None], strict=False))
         size = {name: mid * np.exp(spread * drawn[name]) for name, (mid, spread) in _SIZES.items()}

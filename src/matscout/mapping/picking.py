@@ -10,8 +10,8 @@ import numpy as np
 from matscout.mapping.belief import Belief
 from matscout.models.arrays import Floats, Mask
 
-LEADERS = 3  # members whose full covariance is worked out
-TWIN_TURNS = (11, 12, 31, 32)  # places in the order of measurement
+# Members whose full covariance is worked out. A batch needs more, or it follows their quirks.
+LEADERS, BATCH_LEADERS = 3, 12
 
 Worth = Callable[[Floats], Floats]  # from the covariance (r, r) to each area's worth (r,)
 
@@ -21,18 +21,18 @@ def variance_removed(unknown: Mask, costs: Floats) -> Worth:
     counts = unknown.astype(float)
 
     def worth(covariance: Floats) -> Floats:
-        removed: Floats = counts @ np.square(covariance) * twin(covariance) / costs
+        removed: Floats = counts @ np.square(covariance) * _precision(covariance) / costs
         return removed
 
     return worth
 
 
-def twin(covariance: Floats) -> Floats:
-    """Favours the area that is best known already, which lies beside a measured one.
+def best_known(among: Mask) -> Worth:
+    """Favours the area with the least variance, where a surprise says most about scatter."""
+    return lambda covariance: among * _precision(covariance)
 
-    Areas far apart cannot tell a smooth map with much detail from one that scatters from area to
-    area. Two neighbours can, and the stop depends on it.
-    """
+
+def _precision(covariance: Floats) -> Floats:
     return 1 / np.maximum(covariance.diagonal(), 1e-100)
 
 
@@ -40,12 +40,14 @@ def pick_batch(
     belief: Belief, worths: Iterable[Worth], free: Mask, pending: list[int]
 ) -> list[int]:
     """One pick for each worth, as if the pending areas and the picks before it were measured."""
-    covariance, free = belief.covariance(LEADERS), free.copy()
+    covariance, free = belief.covariance(BATCH_LEADERS if pending else LEADERS), free.copy()
     picks: list[int] = []
     # Symmetric areas tie, and rounding errors differ between a reopened and an unbroken run.
     tie_break = 1 + 1e-4 * np.linspace(0, 1, len(free))
     waiting = list(pending)
     for worth in islice(worths, int(free.sum())):
+        if len(picks) == 1 and not pending:
+            covariance = belief.covariance(BATCH_LEADERS)
         for index in waiting:
             column = covariance[index].copy()
             if column[index] > 0:
