@@ -1,7 +1,10 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
 import matscout
@@ -28,8 +31,14 @@ def api(library):
     return client_of(library.path)
 
 
+def post(api, result):
+    """Python's JSON, like some instruments', also writes NaN and Infinity."""
+    as_json = {"content-type": "application/json"}
+    return api.post("/api/tell", content=json.dumps(result), headers=as_json)
+
+
 def tell(api, **result):
-    reply = api.post("/api/tell", json=result)
+    reply = post(api, result)
     assert reply.status_code == 200, reply.text
     return reply.json()
 
@@ -109,15 +118,46 @@ def test_what_is_not_a_retry_is_kept(api, library):
         ({"key": 1, "valeu": 1}, 422, "valeu"),
         ({"key": 1, "value": True}, 422, "value"),
         ({"key": 1, "value": "0,35"}, 422, "value"),
+        ({"key": 1, "value": 1, "note": "\ud800"}, 422, "note"),
+        ({"key": "\ud800", "value": 1}, 422, "key"),
         ({"value": 1}, 422, "key"),
         ([1, 2], 422, "one JSON object"),
     ],
 )
 def test_a_bad_tell_is_explained_and_changes_nothing(api, library, result, status, words):
-    reply = api.post("/api/tell", json=result)
+    reply = post(api, result)
     assert reply.status_code == status
     assert words in reply.json()["detail"]
     assert library.revision == 0
+
+
+SCALARS = st.none() | st.floats() | st.integers() | st.sampled_from([1, 10**400, "2", "\ud800", ""])
+ANYTHING = st.recursive(
+    SCALARS,
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["value", "heat"]), inner)
+    ),
+    max_leaves=5,
+)
+
+
+@pytest.mark.parametrize("make", [matscout.MapCampaign, matscout.DiscoveryCampaign])
+def test_any_tell_is_either_recorded_or_refused(make, tmp_path):
+    campaign = make(pd.DataFrame({"heat": range(600, 700, 20)}), tmp_path / "any.scout")
+    api = client_of(campaign.path)
+    optional = dict.fromkeys(["note", "variance", "request_id"], SCALARS)
+
+    @given(
+        st.fixed_dictionaries({"key": st.just(1) | ANYTHING, "value": ANYTHING}, optional=optional)
+    )
+    def check(result):
+        before = campaign.revision
+        reply = post(api, result)
+        assert reply.status_code in (200, 400, 422)
+        assert campaign.revision - before == (reply.json().get("repeated") is False)
+
+    check()
+    assert api.get("/api/log").status_code == 200
 
 
 def test_a_body_sent_as_a_form_names_the_missing_header(api):

@@ -8,9 +8,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
-from matscout.discovery.campaign import DiscoveryStatus
+from matscout.discovery.status import DiscoveryStatus
 from matscout.errors import MatscoutError
-from matscout.mapping.campaign import MapCampaign, MapStatus
+from matscout.mapping.campaign import MapCampaign
+from matscout.mapping.status import MapStatus
 from matscout.store.entries import jsonable
 from matscout.version import __version__
 from matscout.web.folder import AnyCampaign, Folder, NotServedError

@@ -55,9 +55,12 @@ class Folder:
         # A name is only ever looked up in the listing, so no spelling of a path can get out.
         if name not in self.names():
             raise NotServedError(f"There is no campaign {name} in the served folder.")
+        # This waits for a campaign that is busy, so it must not hold up the others.
+        known = self._open.get(name)
+        outdated = known if known and not known.is_current() else None
         with self._lock:
             campaign = self._open.pop(name, None)
-            if campaign is None or not campaign.is_current():
+            if campaign is None or campaign is outdated:
                 campaign = matscout.open(self.path / name)
             self._open[name] = campaign
             if len(self._open) > MAX_OPEN:

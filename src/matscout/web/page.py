@@ -61,6 +61,7 @@ def add_page(app: FastAPI, folder: Folder) -> None:
         title="Matscout",
         favicon=_ICON,
         language="en-US",
+        binding_refresh_interval=None,
         tailwind=False,
         reconnect_timeout=_RECONNECT_SECONDS,
         show_welcome_message=False,

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from matscout.store.campaign import MAX_NOTE
+
 MAX_ASK = 500
 
 Key = Annotated[int | float | str, Field(description="The area's or candidate's key.")]
@@ -14,7 +16,7 @@ Reading = float | None
 
 class _Request(BaseModel):
     # A misspelt field, or true for a number, must not be recorded as something else.
-    model_config = ConfigDict(extra="forbid", strict=True)
+    model_config = ConfigDict(extra="forbid", strict=True, str_max_length=MAX_NOTE)
 
 
 class Tell(_Request):
@@ -34,7 +36,7 @@ class Tell(_Request):
     )
     purity: float | None = Field(None, description="Discovery: phase purity in percent.")
     variance: float | None = Field(None, description="The value's variance, where it is known.")
-    note: str = ""
+    note: str = Field("", description="Any text, which is kept with the entry.")
     request_id: int | str | None = Field(
         None,
         description="Any text or number that is new for each result and the same for its retries. "

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 import uvicorn
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from matscout.errors import MatscoutError
 from matscout.files import MAX_BYTES
@@ -20,6 +21,7 @@ from matscout.web.folder import Folder
 from matscout.web.guard import Guard, token_for
 from matscout.web.page import add_page
 
+MAX_JSON_BYTES = 5_000_000  # twice the longest result that a campaign takes
 _FORM_OVERHEAD = 1_000_000  # an upload's file names and boundaries
 
 
@@ -42,9 +44,8 @@ class Server:
         logging.getLogger("matscout").setLevel(logging.ERROR)  # the page shows the readers' notes
         app = create_api(self.folder)
         add_page(app, self.folder)
-        limited = RequestBodyLimitMiddleware(app, MAX_BYTES + _FORM_OVERHEAD)
         config = uvicorn.Config(
-            Guard(limited, self.token),
+            Guard(_limited(app), self.token),
             log_level="warning",  # an access log would hold the token
             proxy_headers=False,
             timeout_graceful_shutdown=3,
@@ -55,12 +56,21 @@ class Server:
         uvicorn.Server(config).run([self._socket])
 
 
+def _limited(app: ASGIApp) -> ASGIApp:
+    async def by_path(scope: Scope, receive: Receive, send: Send) -> None:
+        is_json = scope.get("path", "").startswith("/api/")
+        limit = MAX_JSON_BYTES if is_json else MAX_BYTES + _FORM_OVERHEAD
+        await RequestBodyLimitMiddleware(app, limit)(scope, receive, send)
+
+    return by_path
+
+
 def _listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "unknown address"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
         raise MatscoutError(
             f"Matscout cannot listen on {host}, port {port} ({cause}).\n"
             "If it is running already, use that page. Otherwise choose another --port or --host."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import math
 from typing import Any
 
@@ -16,7 +17,7 @@ def tell_once(campaign: AnyCampaign, result: Tell) -> Told:
     """The mark of a request is kept in the log, so a retry is known even after a restart."""
     key = campaign.resolve(result.key)
     # The content is part of the mark: a client whose counter starts again at 1 loses nothing.
-    mark = "web:" + hashlib.sha256(result.model_dump_json().encode()).hexdigest()[:32]
+    mark = "web:" + hashlib.sha256(json.dumps(result.model_dump()).encode()).hexdigest()[:32]
     with campaign.batch() as added:
         own = [entry for entry in campaign.entries() if entry.key == key]
         if result.request_id is None:

@@ -6,6 +6,7 @@ into HTML, Markdown, a `.props()` string or a dict's key, all of which the brows
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -125,7 +126,7 @@ class Message(ui.label):
 
     @contextmanager
     def catching(self, *, clear: bool = True) -> Iterator[None]:
-        """Show a fault that the user can cure, and leave the block."""
+        """Show what goes wrong, and leave the block."""
         if clear:
             self.say()
         try:
@@ -134,6 +135,10 @@ class Message(ui.label):
             self.say(str(error), problem=True)
         except OSError as error:
             self.say(f"{error.filename or 'A file'}: {error.strerror}.", problem=True)
+        except Exception as error:
+            # Otherwise the click would seem to have done nothing.
+            logging.getLogger(__name__).exception("A fault in Matscout")
+            self.say(f"That failed through a fault in Matscout: {error!r}", problem=True)
 
     def action(self, work: Callable[..., Awaitable[object]]) -> Callable[[], Awaitable[None]]:
         """A click handler that reports here, and that a double click runs only once."""

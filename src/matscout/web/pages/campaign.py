@@ -27,6 +27,8 @@ async def campaign_page(folder: Folder, name: str) -> None:
         trouble.classes("busy")
         campaign = await run.io_bound(folder.open, name)
         subtitle = await run.io_bound(title, campaign)
+        if ui.context.client.is_deleted:  # the visitor has not waited
+            return
         trouble.say()
         _fill(Session(campaign, trouble), bar, subtitle)
 

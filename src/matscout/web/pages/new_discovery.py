@@ -89,7 +89,7 @@ class NewDiscovery:
         )
         self._history = Reading("discover", self._preview_history)
         self._meaning = choice("These are", _HISTORIES).on_value_change(self._history.reread)
-        self._meaning.bind_visibility_from(self._history, "path", bool)
+        self._meaning.set_visibility(False)
         hint("More files can be added on the campaign's page.")
 
     async def _change_source(self) -> None:
@@ -136,6 +136,7 @@ class NewDiscovery:
     async def _preview_history(self, path: Path | None, _options: dict[str, Any]) -> list[str]:
         if not path:
             return []
+        self._meaning.set_visibility(True)
         started = await run.io_bound(self._maker(with_history=True), None)
         summary = await run.io_bound(started.summary)
         counts = "{made:,} formed, {failed:,} failed, and {measured:,} have a value."

@@ -77,7 +77,7 @@ class Picks:
             for note in advice.notes:
                 hint(note)
             for place, item in enumerate(advice.picks, 1):
-                self._row(item, str(place))
+                self._row(item, str(place) if len(advice.picks) > 1 else "")
         self.form.suggest(next(iter(advice.waiting + advice.picks), None), advice.answered)
         self._mark(self.form.key)
 

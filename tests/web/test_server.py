@@ -1,0 +1,69 @@
+"""The command and the assembled server. Nothing here listens or connects beyond loopback."""
+
+import socket
+
+import httpx
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from matscout import MatscoutError
+from matscout.web import server as server_module
+
+SOCKET = "/_nicegui_ws/socket.io/?EIO=4&transport="
+
+
+@pytest.fixture
+def client(server):
+    with httpx.Client(base_url=server.url, trust_env=False, timeout=120) as opened:
+        yield opened
+
+
+def test_it_listens_on_loopback_and_lets_nothing_load_from_elsewhere(server, client):
+    assert server.url.startswith("http://127.0.0.1:")
+    policy = client.get("/campaigns").headers["content-security-policy"]
+    assert "default-src 'self'" in policy
+    assert "frame-ancestors 'none'" in policy
+    assert {client.get(viewer).status_code for viewer in ("/docs", "/redoc")} == {404}
+
+
+def test_another_address_gets_a_token_in_its_link(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as stand_in:
+        monkeypatch.setattr(server_module, "_listen", lambda host, port: stand_in)
+        server = server_module.Server(tmp_path, "0.0.0.0", 0)
+    assert len(server.token) >= 32
+    assert server.link.endswith(f"/?token={server.token}")
+
+
+@pytest.mark.parametrize(
+    ("host", "origin"),
+    [(None, "http://other.example"), ("rebound.example", "http://rebound.example")],
+)
+def test_the_pages_own_socket_is_guarded(server, client, host, origin):
+    address = server.url.removeprefix("http://")
+    headers = {"host": host or address, "origin": origin}
+    assert client.get(f"{SOCKET}polling").status_code == 200
+    assert client.get(f"{SOCKET}polling", headers=headers).status_code == 403
+    # The connection is made here, so the other host's name is only ever a header.
+    with (
+        socket.create_connection(("127.0.0.1", httpx.URL(server.url).port)) as wire,
+        pytest.raises(InvalidStatus, match="403"),
+    ):
+        connect(f"ws://{headers['host']}{SOCKET}websocket", sock=wire, origin=origin)
+
+
+def test_no_address_serves_a_file(server, client):
+    (server.folder / "notes.txt").write_text("private", encoding="utf-8")
+    for path in ("/notes.txt", "/%2e%2e/notes.txt", "/api/log?campaign=notes.txt"):
+        assert client.get(path).status_code == 404
+
+
+def test_a_body_past_the_limit_is_refused(client):
+    assert client.post("/api/tell", json="x" * server_module.MAX_JSON_BYTES).status_code == 413
+
+
+def test_a_port_in_use_and_a_wrong_file_get_plain_messages(server, tmp_path):
+    with pytest.raises(MatscoutError, match="--port"):
+        server_module.Server(tmp_path, "127.0.0.1", httpx.URL(server.url).port)
+    with pytest.raises(MatscoutError, match="no campaign file"):
+        server_module.Server(tmp_path / "typo.scout", "127.0.0.1", 0)
