@@ -69,7 +69,7 @@ def test_a_bad_history_names_its_row_and_leaves_no_campaign(tmp_path):
 def test_an_existing_campaign_is_left_alone():
     start_discovery("c.scout", "space.toml", history=["tried.csv"])
     with pytest.raises(MatscoutError, match="never overwritten"):
-        start_discovery("c.scout", "space.toml", history=["missing.csv"], name="Tc")
+        start_discovery("c.scout", "space.toml", history=["curie.csv"])
     assert matscout.open("c.scout").status(validate=False).tried == 4
 
 
@@ -84,6 +84,15 @@ def test_replay_judges_by_purity(command):
     flags = "--name Tc --feature share --start 4 --json"
     done = json.loads(command("discover", "replay", "pool.csv", *flags.split()).stdout)
     assert (done["found"], done["best_value"], done["wanted"]) == (True, 140, 1)
+
+
+def test_units_come_from_the_files_or_are_converted():
+    started = start_discovery(None, "space.toml", history=["curie.csv"], name="Tc")
+    assert started.campaign.settings.unit == "K"
+    options = {"features": ["share"], "method": "random", "name": "Tc"}
+    assert replay_pool("pool.csv", unit="°C", **options).truth.Tc.iloc[1] == pytest.approx(-263.15)
+    with pytest.raises(MatscoutError, match="cannot be converted"):
+        replay_pool("pool.csv", unit="eV", **options)
 
 
 def test_the_boundary_is_learnt_from_outcomes_alone():

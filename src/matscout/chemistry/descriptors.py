@@ -136,6 +136,3 @@ def displacement(table: Compositions, constants: Constants | None) -> Floats:
     all_pairs = table.a_site.sum(axis=1) * table.b_site.sum(axis=1)
     determined = (outside < 0.01) & (all_pairs - pairs.sum(axis=1) < 1e-6) & (all_pairs > 0)
     return np.where(determined, pairs @ per_pair, np.nan)
-
-
-_displacement = displacement

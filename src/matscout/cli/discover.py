@@ -59,7 +59,8 @@ def _campaign_options(settings: dict[str, Any]) -> dict[str, Any]:
         options["constants"] = read_constants(options["constants"])
     if units := options.get("unit"):
         if all("=" in text for text in units):
-            options["unit"] = dict(map(str.strip, text.rsplit("=", 1)) for text in units)
+            pairs = (text.rsplit("=", 1) for text in units)
+            options["unit"] = {name.strip(): unit.strip() for name, unit in pairs}
         elif len(units) == 1:
             options["unit"] = units[0]
         else:

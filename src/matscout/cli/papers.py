@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -35,7 +35,10 @@ def papers(
     credits = list(dict.fromkeys(source.credit for source in datasets.SOURCES.values()))
     progress("Mapping the Ir-Pd-Pt-Rh-Ru library.")
     library = files.read_library(datasets.library(data))
-    options = library.settings | {"method": method, "path": save and save / "library.scout"}
+    options: dict[str, Any] = library.settings | {
+        "method": method,
+        "path": save and save / "library.scout",
+    }
     mapped = replay(library.areas, library.results, **options)
     progress("Ranking the Bi(Me'Me'')O3-PbTiO3 space.")
     search = start_from_paper(save and save / "perovskites.scout", data, method=method)

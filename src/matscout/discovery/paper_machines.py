@@ -18,8 +18,9 @@ COSTS = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)
 GAMMAS = (1 / 64, 1 / 16, 1 / 4, 1.0, 4.0)
 EPSILON = 0.1  # of the standardised response, as in e1071
 
-# The grid search fits 300 machines, so a long history is tuned on a random part of it.
-_MAX_TUNING_ROWS = 400
+# A fit's time grows with the cube of its samples, and a round has 400 fits. So with a long history
+# each machine sees a random part of it.
+_MAX_SAMPLES = 400
 _HELD_OUT_MEMBERS = 15
 _KERNEL_ENTRIES = 2_000_000
 
@@ -71,11 +72,11 @@ def fit_machines(
         targets = np.round((targets - shift) / (stretch or 1), 9)
     # Checking the arguments takes longer than fitting so few samples.
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        tuning = random.permutation(len(targets))[:_MAX_TUNING_ROWS]
+        tuning = random.permutation(len(targets))[:_MAX_SAMPLES]
         cost, gamma = tuned or _grid_search(samples[tuning], targets[tuning])
         kernel = _kernel(samples, samples, gamma)
         # Drawing a sample k times is the same as giving it k times the cost.
-        draws = random.multinomial(len(targets), np.full(len(targets), 1 / len(targets)), members)
+        draws = random.multinomial(len(tuning), np.full(len(targets), 1 / len(targets)), members)
         fits = [_fit(kernel, targets, counts, cost) for counts in draws]
     weights, offsets = (np.array(part).T * stretch for part in zip(*fits, strict=True))
     return Machines(cost, gamma, centre, scale, samples, weights, offsets + shift)

@@ -16,7 +16,7 @@ from matscout.discovery.goals import read_goal
 from matscout.discovery.replay import DiscoveryReplay, replay
 from matscout.errors import MatscoutError
 from matscout.files import datasets
-from matscout.files.columns import announce
+from matscout.files.columns import Table, announce
 from matscout.files.imports import import_results
 from matscout.files.options import Options
 from matscout.files.outcomes import FAILED, UNKNOWN, read_outcomes, read_purities
@@ -28,6 +28,7 @@ from matscout.files.samples import (
     read_sample_table,
 )
 from matscout.files.spaces import is_space, read_space
+from matscout.files.units import conversion
 
 UNNAMED = "value"
 File = str | Path
@@ -78,9 +79,10 @@ def start_discovery(
         candidates = read_space(space or str(table)).candidates()
     else:
         candidates = read_candidates(table, properties=_named(options), **(reading or {}))
-    if not _named(options):
-        features = choose_features(checked_candidates(candidates), [], options.get("features"))
-        options = _property_in([*property_history, *history], history_reading, features) | options
+    features = choose_features(
+        checked_candidates(candidates), _named(options), options.get("features")
+    )
+    options |= _labels([*property_history, *history], history_reading, features, options)
     campaign = DiscoveryCampaign(candidates, path, **options)
     files = [(file, None) for file in history] + [(file, UNKNOWN) for file in property_history]
     try:
@@ -101,25 +103,40 @@ def start_discovery(
     )
 
 
+def _units(options: Mapping[str, Any]) -> dict[str, str]:
+    """Each property's unit, as far as the user has given them."""
+    goal, name = options.get("goal", "max"), options.get("name", UNNAMED)
+    return {
+        wanted.name: wanted.unit for wanted in read_goal(goal, name, options.get("unit", ""))[0]
+    }
+
+
 def _named(options: Mapping[str, Any]) -> list[str]:
     """The properties, if the user has named them."""
-    properties, _ = read_goal(options.get("goal", "max"), options.get("name", UNNAMED), "")
-    names = [wanted.name for wanted in properties]
+    names = list(_units(options))
     return [] if names == [UNNAMED] else names
 
 
-def _property_in(
-    files: Sequence[File], reading: Mapping[str, Any], features: Sequence[str]
-) -> dict[str, str]:
-    """The name and unit of the history's column of results."""
+def _labels(
+    files: Sequence[File],
+    reading: Mapping[str, Any],
+    features: Sequence[str],
+    options: Mapping[str, Any],
+) -> dict[str, Any]:
+    """The name and units that the user left out, from the headings of the history."""
+    units, unnamed = _units(options), not _named(options)
     tables = [read_sample_table(file, Options(**reading), features) for file in files]
     # A file about outcomes may hold some other number, such as a firing temperature.
-    for table in sorted(
-        tables, key=lambda table: bool(table.having("outcome", "failed", "purity"))
-    ):
-        for column in find_properties(table, [UNNAMED], guess=True).values():
-            return {"name": column.heading.name, "unit": reading.get("value_unit") or column.unit}
-    return {}
+    for table in sorted(tables, key=_states_outcomes):
+        for name, column in find_properties(table, list(units), guess=unnamed).items():
+            units[name] = units[name] or reading.get("value_unit") or column.unit
+            if unnamed:
+                return {"name": column.heading.name, "unit": units[name]}
+    return {"unit": units}
+
+
+def _states_outcomes(table: Table) -> bool:
+    return bool(table.having("outcome", "failed", "purity"))
 
 
 def replay_pool(
@@ -134,15 +151,24 @@ def replay_pool(
         purity, threshold = results.pop("purity"), options.get("purity_threshold", 95.0)
         judged = np.where(purity >= threshold, "made", np.where(purity < threshold, FAILED, ""))
         stated = results.get("outcome", pd.Series("", results.index))
-        results["outcome"] = stated.where(stated.isin(["made", FAILED]), judged)
-    units = {name: unit for name, unit in results.attrs.get("units", {}).items() if unit}
-    return replay(candidates, results, **({"unit": units} if units else {}) | options)
+        results["outcome"] = np.where(stated.isin(["made", FAILED]), stated, judged)
+    units, wanted = dict(results.attrs.get("units", {})), _units(options)
+    for name, source in units.items():
+        units[name] = wanted.get(name, wanted.get(UNNAMED)) or source
+        if (change := conversion(source or units[name], units[name])) is None:
+            raise MatscoutError(
+                f"{Path(pool).name} has {name} in {source}, which cannot be converted to "
+                f"{units[name]}. Leave the unit out."
+            )
+        results[name] = results[name] * change[0] + change[1]
+    options["unit"] = units or options.get("unit", "")
+    return replay(candidates, results, **options)
 
 
 def _outcomes_alone(pool: File, reading: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Learning where samples form needs no property, if the pool states its outcomes."""
     table = read_sample_table(pool, Options(**reading))
-    if not table.having("outcome", "failed", "purity"):
+    if not _states_outcomes(table):
         return read_pool(pool, **reading)
     candidates = candidates_of(table)
     announce(table.notes)
