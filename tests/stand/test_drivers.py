@@ -1,9 +1,11 @@
 """The real drivers against the simulated instruments, over sockets."""
 
+import _thread
 import math
 import signal
 import socket
 import threading
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -147,6 +149,25 @@ def test_a_controller_that_forgot_its_position_is_not_driven(rig, dialect):
     assert stand.bench.position[2] >= before[2] and stand.bench.unsafe == []
 
 
+@pytest.mark.parametrize("dialect", ["uhl", "tango"])
+def test_a_restart_at_any_command_of_the_first_moves_does_no_harm(rig, dialect):
+    for moment in range(1, 45):
+        stand, commands = rig(dialect), []
+
+        def restart_in_time(command, reply, stand=stand, commands=commands, moment=moment):
+            commands.append(command)
+            if len(commands) == moment:
+                once(stand, "restart")
+
+        stand.stage_port.on_command = restart_in_time
+        stage = stand.probe(stage={"timeout_s": 0.02, "move_timeout_s": 0.02}).stage
+        with suppress(MatscoutError):
+            stage.home()
+            stage.travel(-30, -30)
+            stage.lower()
+        assert stand.bench.unsafe == [], moment
+
+
 def test_a_position_that_lost_a_digit_is_not_taken_for_lifted_pins(rig):
     stand = rig("tango")
     stand.bench.move([-30, -30, TRAVEL_Z])
@@ -181,6 +202,16 @@ def test_a_stage_that_dies_in_contact_says_so_and_the_reading_is_kept(rig, libra
         matscout.run(campaign, stand.probe(stage={"timeout_s": 0.1}))
     assert stand.bench.output_amperes is None
     assert campaign.status().measured == 1
+
+
+def test_ctrl_c_during_a_reading_keeps_that_reading(rig, library):
+    stand, campaign = rig(), MapCampaign(library[0])
+    when(stand.meter_port, ":READ?", _thread.interrupt_main)
+    with pytest.raises(KeyboardInterrupt):
+        matscout.run(campaign, stand.probe())
+    result = campaign.entries()[-1]
+    assert result.data["readings"] == [[pytest.approx(library[1][result.key], rel=0.005)]]
+    assert stand.bench.position[2] == TRAVEL_Z
 
 
 def test_termination_parks_and_a_second_one_cannot_cut_that_short(rig, library):

@@ -162,7 +162,9 @@ class FourPointProbe:
         try:
             self._lift_somehow()
         except MatscoutError as fault:
-            if not isinstance(fault, LimitSwitch) and self.stage.lost == lost_before:
+            curable = isinstance(fault, LimitSwitch) or self.stage.lost != lost_before
+            # Pins that are down deserve a second round of tries in any case.
+            if not (curable or self._lowered):
                 raise
             self._lift_somehow()
             return fault

@@ -18,9 +18,11 @@ MIN_CLEARANCE = 0.2
 
 Positive = Annotated[float, Field(gt=0)]
 Address = Annotated[str, Field(min_length=1)]
-Height = Annotated[float, Field(strict=True)]  # `true` must not pass for 1 mm
+# Read through its text, so that `true` cannot pass for 1 mm.
+Height = Annotated[float, BeforeValidator(str)]
 _AS_WORD = BeforeValidator(lambda given: str(given).strip().lower())
 Dialect = Annotated[Literal["uhl", "lstep", "tango", "grbl", "marlin"], _AS_WORD]
+Quantity = Annotated[Literal["resistance", "sheet resistance", "resistivity"], _AS_WORD]
 MeterModel = Annotated[Literal["2400", "2450"], _AS_WORD]
 
 
@@ -39,9 +41,9 @@ class MeterSettings(_Section):
     max_current_mA: float = Field(ge=1e-5, le=1000)
     # Both models give their full current up to 21 V, and bare pins stay safe to touch.
     max_voltage_V: float = Field(2.0, ge=0.02, le=21)
-    reverse_current: Literal["auto", "always", "never"] = "auto"
+    reverse_current: Annotated[Literal["auto", "always", "never"], _AS_WORD] = "auto"
     nplc: float = Field(1.0, ge=0.01, le=10)
-    terminals: Literal["front", "rear"] = "front"
+    terminals: Annotated[Literal["front", "rear"], _AS_WORD] = "front"
     visa_backend: str = "@py"
     baud: int = Field(9600, gt=0)
     serial_reply_end: Literal["CR", "LF"] = "CR"
@@ -117,7 +119,7 @@ class WaferSettings(_Section):
 
 
 class FilmSettings(_Section):
-    quantity: Literal["resistance", "sheet resistance", "resistivity"] = "resistance"
+    quantity: Quantity = "resistance"
     pin_pitch: Positive | None = None
     pin_angle_deg: float = 0.0
     diameter: Positive | None = None

@@ -28,7 +28,7 @@ AGREEMENT_SIGMAS = 4
 PAIRS_TO_ESTIMATE, PAIRS_TO_TRUST = 3, 4
 MAX_DISAGREEMENTS = 0.1  # share of repeats, shorts aside, above which no touchdown stands alone
 SPOT_CHECK_EVERY = 5  # areas, because pins wear
-_RECENT_PAIRS, _RECENT_AREAS = 30, 200
+_RECENT_PAIRS, _RECENT_AREAS = 30, 100
 _READINGS_TO_LEARN = 3
 _MEDIAN_GAP = 0.954  # median distance of two normal draws, in standard deviations
 

@@ -132,6 +132,8 @@ class Grbl(_GcodeStage):
 
 
 class Marlin(_GcodeStage):
+    _waiting = False  # for the end of a move, until which it answers nothing else
+
     def _is_reply(self, line: str) -> bool:
         if line == "start":
             raise self._restarted()
@@ -148,9 +150,17 @@ class Marlin(_GcodeStage):
     def _synchronise(self) -> None:
         # Its quick stop loses the position, so a move under way is left to finish.
         echo = f"matscout{random.randrange(10**9)}"
-        self._link.write("M400", f"M118 {echo}")
-        next(line for line in self._replies(self.settings.move_timeout_s) if line == echo)
+        timeout = self.settings.move_timeout_s if self._waiting else None
+        self._waiting = False
+        self._link.write(f"M118 {echo}")
+        next(line for line in self._replies(timeout) if line == echo)
         expect("ok", next(self._replies()))
+        self._wait_for("M400")
+
+    def _wait_for(self, line: str) -> None:
+        self._waiting = True
+        self._command(line, self.settings.move_timeout_s)
+        self._waiting = False
 
     def _identify(self) -> str:
         reply = " ".join(self._command("M115"))
@@ -166,7 +176,7 @@ class Marlin(_GcodeStage):
 
     def _drive(self, target: Position, sideways: bool) -> None:
         self._command(self._words(target, sideways))
-        self._command("M400", self.settings.move_timeout_s)
+        self._wait_for("M400")
 
     def _home(self, axes: str) -> None:
-        self._command(f"G28 {' '.join(axes.upper())}", self.settings.move_timeout_s)
+        self._wait_for(f"G28 {' '.join(axes.upper())}")

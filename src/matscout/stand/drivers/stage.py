@@ -91,8 +91,9 @@ class Stage(Instrument):
         expected = self._course and self._is_on_course(here)
         if not expected and math.dist(here, self._position()) > TOLERANCE:
             raise Glitch("its position keeps changing")
-        # Not every controller says so when it restarts, but its position jumps.
-        if not self._is_on_course(here):
+        # Not every controller says so when it restarts, but its position jumps to zero. On a move
+        # away from home that looks just like not having started, so zero is not believed there.
+        if not self._is_on_course(here) or (len(self._course) > 1 and not any(here)):
             self.lost = self.lost or "it is not where it was left"
         return here
 
@@ -148,9 +149,10 @@ class Stage(Instrument):
         self._attempt(lambda: self._go_to_height(self.settings.contact_z))
 
     def home(self) -> None:
-        self._course = []
+        """Find the switches, z first, and go to the travel height."""
 
         def once() -> None:
+            self._course = []
             self._here()
             self._home("z")
             height = self.settings.height
@@ -160,6 +162,8 @@ class Stage(Instrument):
                     "homed. Check up and travel_z, or set home = false."
                 )
             self._home("xy")
+            here = self._here()
+            self._go(here, (*here[:2], self.settings.travel_z))
 
         self._attempt(once)
         self.lost = ""

@@ -12,6 +12,8 @@ from matscout.stand.drivers.instrument import expect
 from matscout.stand.drivers.links import Glitch, Silence
 from matscout.stand.drivers.stage import NUMBER, Position, Stage
 
+# Sent with every move as well: a controller that has restarted may count in millimetres.
+_MICROMETRES = "!dim 1 1 1"
 _LIMIT_SWITCH = 12
 _ERRORS = {
     1: "no such axis",
@@ -42,7 +44,7 @@ class _TextStage(Stage):
     STOP_BITS = 2
     _HELLO: ClassVar[str]  # a query whose reply looks like no other
     _GREETING: ClassVar[str]
-    _SET_UP: ClassVar[tuple[str, ...]] = ("!autostatus 0", "!dim 1 1 1")
+    _SET_UP: ClassVar[tuple[str, ...]] = ("!autostatus 0", _MICROMETRES)
 
     def _flush(self, *commands: str) -> None:
         """Send commands that may or may not be answered, and discard all that comes."""
@@ -89,7 +91,7 @@ class _TextStage(Stage):
         return "M" not in axes
 
     def _move(self, command: str) -> None:
-        self._check(int(expect(r"\d{1,4}", self._query(command, "?err"))[0]))
+        self._check(int(expect(r"\d{1,4}", self._query(_MICROMETRES, command, "?err"))[0]))
         deadline, pause = time.monotonic() + self.settings.move_timeout_s, 0.001
         while not self._has_arrived(self._query("?statusaxis")):
             if time.monotonic() > deadline:
@@ -117,7 +119,7 @@ class Uhl(_TextStage):
     BAUD = 9600
     RTSCTS = True
     _HELLO, _GREETING = "?status", "^(OK|ERR)"
-    _SET_UP = ("!dim 1 1 1",)
+    _SET_UP = (_MICROMETRES,)
 
     def _identify(self) -> str:
         if super()._identify().startswith("ERR"):
@@ -135,4 +137,4 @@ class Uhl(_TextStage):
         return parse_position(" ".join(replies))
 
     def _move(self, command: str) -> None:
-        self._has_arrived(self._query(command, timeout=self.settings.move_timeout_s))
+        self._has_arrived(self._query(_MICROMETRES, command, timeout=self.settings.move_timeout_s))
