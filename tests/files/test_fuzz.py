@@ -86,6 +86,8 @@ def test_numbers_come_back_or_are_refused(tmp_path_factory, values, digits, comm
         "value,purity,V\nError,2\n4,mm,nan",
         "matscout_version,retracted,x,R,source\n0,1,2,2,0",
         "id;30;31\n1\n2",
+        "id,1e400,100\n1,2,2",
+        "x;note;2theta\n2;4000;1e400\n2;;\n2;2;4",
     ],
 )
 def test_tables_that_shrink_or_end_up_empty(saved, text):

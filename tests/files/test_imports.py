@@ -59,6 +59,16 @@ def test_a_corrected_cell_replaces_its_reading(saved, mapping):
     assert imported.replaced == 1 and mapping.log()["retracted"].sum() == 3
 
 
+def test_the_same_file_read_another_way_does_not_count_twice(saved, mapping):
+    path = saved("area,R\n5,1.5\n6,2\n")
+    entry = import_results(mapping, path).entry
+    with pytest.raises(MatscoutError, match=f"retracting entry {entry}"):
+        import_results(mapping, path, value_unit="kΩ")
+    retract(mapping, entry=entry)
+    import_results(mapping, path, value_unit="kΩ")
+    assert readings(mapping) == [(5, 1500), (6, 2000)]
+
+
 def test_another_sheet_is_a_repeat_and_says_so(saved, mapping):
     import_results(mapping, saved("area,R\n5,1.5\n6,2\n"))
     imported = import_results(mapping, saved("area,R\n5,1.6\n8,2\n"))

@@ -189,6 +189,11 @@ def test_limits(saved, text, limit):
         read_results(saved(text))
 
 
+def test_a_line_over_the_limit(saved):
+    with pytest.raises(MatscoutError, match="line over the limit"):
+        read_results(saved("1 " * 600_000))
+
+
 def test_a_file_over_the_size_limit_is_not_opened(tmp_path):
     with (tmp_path / "big.csv").open("wb") as file:
         file.truncate(cells.MAX_BYTES + 1)

@@ -121,12 +121,16 @@ def discovery_facts(campaign: DiscoveryCampaign) -> Facts:
     def held_out(known: str, new: str) -> str:
         return known and f"{known} for a sample left out" + (new and f", {new} for a new system")
 
+    inside = _percent(status.coverage)
+    outcomes = f"{status.made:,} made, {status.failed:,} failed"
+    if unjudged := status.tried - status.made - status.failed:
+        outcomes += f", {unjudged:,} with a value only"
     best = ": ".join(filter(None, [status.best_label, number(status.best_value, unit)]))
     facts = [
         *_simulated(campaign.settings),
         ("State", f"{'done' if status.done else 'not done'}. {status.reason}"),
         ("Goal", status.goal),
-        ("Tried", f"{status.tried:,} ({status.made:,} made, {status.failed:,} failed)"),
+        ("Tried", f"{status.tried:,} ({outcomes})"),
         ("Best so far", best),
         (
             "Budget left",
@@ -134,11 +138,7 @@ def discovery_facts(campaign: DiscoveryCampaign) -> Facts:
         ),
         ("Pending", ", ".join(map(str, campaign.pending()))),
         ("Mean error", held_out(number(status.error, unit), number(status.error_new_system, unit))),
-        (
-            "Inside interval",
-            (status.coverage is not None and f"{_percent(status.coverage)} of values left out")
-            or "",
-        ),
+        ("Inside interval", inside and f"{inside} of values left out"),
         (
             "Outcome right",
             held_out(_percent(status.accuracy), _percent(status.accuracy_new_system)),

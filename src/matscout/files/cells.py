@@ -23,6 +23,7 @@ FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MAX_UNPACKED = 5 * MAX_BYTES
+_LONGEST_LINE = 1_000_000
 _SAMPLE_LINES = 100
 _GAP, _TWO_NUMBERS = re.compile(r"\s{2,}"), re.compile(r"\d [+-]?\d")
 # A unit in brackets belongs to the word before it.
@@ -95,6 +96,8 @@ def _delimited(name: str, text: str, options: Options) -> Cells:
         lines[0] = ""
     separator = options.separator or (declared[1] if declared else _separator(lines, options))
     separator = SEPARATORS.get(separator, separator)
+    if max(map(len, lines)) > _LONGEST_LINE:
+        raise MatscoutError(f"{name} has a line over the limit of {_LONGEST_LINE:,} characters.")
     if separator != " ":
         check_size(name, len(lines) - 2, text.count(separator) // len(lines) + 1)
         check_size(name, 1, max(line.count(separator) for line in lines) + 1)
@@ -220,7 +223,8 @@ def _workbook(name: str, data: bytes, options: Options) -> Cells:
             f"Choose one with {options.flag('sheet')}."
         )
     cells = Cells([], [], f"workbook, sheet {sheet.name}")
-    for number, row in enumerate(sheet.to_python(skip_empty_area=False, preserve_errors=True), 1):
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for number, row in enumerate(rows, 1):
         if any(texts := [_text(getattr(cell, "value", cell)) for cell in row]):
             cells.rows.append(texts)
             cells.numbers.append(number)

@@ -29,7 +29,7 @@ _ONE_CURVE_BYTES = 2_000_000
 BARE = ("channel", "value")
 _SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xy", ".xye", ".chi", ".asc", ".xlsx", ".xls", ".ods"}
 _NUMBERED = re.compile(
-    r"((?:2 ?theta)?\D*?)((?<![a-z])-)?(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)(\D*)", re.I
+    r"((?:2 ?theta)?\D*?)((?<![a-z])-)?(\d+(?:[.,]\d+)?(?:e[+-]?\d\d?)?)(\D*)", re.I
 )
 
 

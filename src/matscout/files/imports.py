@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -48,12 +49,23 @@ def import_results(
         )
         if not records:
             raise table.error("no row has a result. Fill it in and save it first.")
+        about["digest"] = _digest(Path(path))
         imported = Ledger(campaign, table, _not_our_own(campaign, table, records)).commit(
             note, about
         )
     entry = added[-1].number if added else None
     repeated = len(records) - imported.added
     return replace(imported, repeated=repeated, entry=entry, notes=announce(table.notes))
+
+
+def _digest(path: Path) -> str:
+    """Of a file's bytes, or of the listing of a folder."""
+    if not path.is_dir():
+        return sha256(path.read_bytes()).hexdigest()
+    listing = sorted(
+        (file.name, file.stat().st_size, file.stat().st_mtime) for file in path.iterdir()
+    )
+    return sha256(repr(listing).encode()).hexdigest()
 
 
 def has_news(campaign: Campaign, path: Path) -> bool:

@@ -91,7 +91,9 @@ def _kind(table: Table) -> str:
     if {"x", "y"} <= roles:
         return "map"
     words = any(not c.role and c.sample and not c.is_numeric for c in table.columns[1:])
-    samples = table.having("formula", "outcome", "failed", "purity", "category")
+    samples = "formula" in roles or table.having(
+        "formula", "outcome", "failed", "purity", "category"
+    )
     described = any(column.heading.element for column in table.columns) or table.having("id")
     return "discover" if samples or (words and not described) else "map"
 

@@ -84,6 +84,7 @@ class Ledger:
 
     def commit(self, note: str, about: dict[str, Any]) -> Imported:
         campaign, revision = self._campaign, self._campaign.revision
+        self._check_read_as_before(about["digest"])
         sheet, stale = self._earlier_version()
         known, written = self._known(stale), {}
         gone = {entry.number for entry in stale}
@@ -122,6 +123,18 @@ class Ledger:
             campaign.record(Entry(IMPORT, None, data, note))
         keys = list(dict.fromkeys(key for key, _ in written.values()))
         return Imported(len(written), len(self._records) - len(written), len(stale), keys)
+
+    def _check_read_as_before(self, digest: str) -> None:
+        """Read with another unit or join, the same bytes would pass for new results."""
+        present = {mark for marks in self._prints for mark in marks}
+        for entry in self._campaign.entries() if self.has_news() else ():
+            if entry.action == IMPORT and entry.data["digest"] == digest:
+                standing = self._sheets[entry.data["sheet"]]
+                if not all(present.issuperset(standing.get(t, ())) for t in entry.data["records"]):
+                    raise self._table.error(
+                        "it was imported before, and read another way. Undo that first, by "
+                        f"retracting entry {entry.number}."
+                    )
 
     def _known(self, stale: list[Entry]) -> set[str]:
         tokens = {entry.token for entry in stale}

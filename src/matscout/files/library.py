@@ -55,6 +55,8 @@ def read_library(
         library = areas_of(described, read_sites(described), base, keyed)
         library.attrs["metadata"]["results"] = table.name
         notes = described.notes
+        if (rows < 0).any():
+            table.note(f"{(rows < 0).sum()} of its places are not on the grid and were left out.")
     keys = (library if base is None else base).index[rows].to_numpy()
     usable = (rows >= 0) & pd.Index(keys).isin(library.index)
     scan: dict[Key, list[list[float]]] | pd.DataFrame
