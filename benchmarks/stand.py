@@ -39,23 +39,28 @@ def run_once(areas: pd.DataFrame, results: dict, method: str, seed: int) -> dict
 
 def main(data: Path) -> str:
     lines = [
-        "| Library | `auto`: areas | touchdowns | s | lowest R² | `paper`: areas | s | R² |",
+        "| Library | `auto`: areas | touchdowns | s | lowest R² | `paper`: areas | s | lowest R² |",
         "| --- |" + " ---: |" * 7,
     ]
-    ours, theirs = [], []
+    ours, theirs, true = [], [], []
     for folder in sorted((data / "recordings").iterdir()):
         library = read_library(folder / "resistance.csv", folder / "edx.csv")
-        runs = pd.DataFrame(run_once(library.areas, library.results, "auto", s) for s in SEEDS)
-        paper, auto = run_once(library.areas, library.results, "paper", 0), runs.median()
+        runs, papers = (
+            pd.DataFrame(run_once(library.areas, library.results, method, seed) for seed in SEEDS)
+            for method in ("auto", "paper")
+        )
+        auto, paper = runs.median(), papers.median()
+        true += (runs["r2"] >= 0.95).tolist()
         ours.append(auto["seconds"])
         theirs.append(paper["seconds"])
         lines.append(
             f"| {folder.name} | {auto['areas']:.0f} | {auto['touchdowns']:.0f} "
             f"| {auto['seconds']:.0f} | {runs['r2'].min():.3f} "
-            f"| {paper['areas']} | {paper['seconds']:.0f} | {paper['r2']:.3f} |"
+            f"| {paper['areas']:.0f} | {paper['seconds']:.0f} | {papers['r2'].min():.3f} |"
         )
     lines.append(
         f"\nThe median library takes {median(ours):.0f} s against {median(theirs):.0f} s, "
-        f"which is {median(theirs) / median(ours):.1f} times less."
+        f"which is {median(theirs) / median(ours):.1f} times less. "
+        f"{sum(true)} of the {len(true)} `auto` runs reached the target."
     )
     return "\n".join(lines)

@@ -43,11 +43,11 @@ class Ohmmeter:
         ]
 
     def _in_range(self, count: int, raw: list[Reading]) -> tuple[float, list[Reading]]:
-        """Start from the last area's current, which usually suits this one too."""
+        """The last area's current usually suits. If not, single readings find another."""
         better, ceiling = self._amperes, self._limit
-        for _ in range(_MAX_TRIES):
+        for tries in range(_MAX_TRIES):
             amperes = better
-            readings = self._meter.read(amperes, count)
+            readings = self._meter.read(amperes, 1 if tries else count)
             raw += readings
             if not all(reading.in_range for reading in readings):
                 if amperes <= MIN_AMPERES:
@@ -60,4 +60,8 @@ class Ohmmeter:
             if step < 10 or better < 2 * amperes:
                 self._amperes = better if step < 1 / 3 else amperes
                 break
+        if len(readings) < count and readings[0].in_range:
+            rest = self._meter.read(amperes, count - 1)
+            raw += rest
+            readings = readings + rest
         return amperes, readings
