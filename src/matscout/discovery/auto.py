@@ -18,7 +18,9 @@ from matscout.models.regression import Regressor, Results
 
 # Equal candidates differ by rounding. Scatter well above that lets the seed decide between them.
 _TIE_BREAK = 2e-3
-_REFERENCE = 256
+_REFERENCE = 256  # candidates that stand for all
+_CONTENDERS = 2000  # that all members score
+_SHORTLIST = 600  # from which a batch is drawn
 _MOST_PENDING = 500  # the latest; each costs a pass over the shortlist
 
 
@@ -67,8 +69,20 @@ class Auto(State):
 
     @cached_property
     def scores(self) -> Floats:
-        ties = np.random.default_rng(self.settings.seed).random(self.field.candidates)[self.open]
-        return self.screener.score(self.field.points.take(self.open)) + _TIE_BREAK * ties
+        return self._scored(self.screener, self.open)
+
+    def _scored(self, screener: Screener, rows: Integers) -> Floats:
+        ties = np.random.default_rng(self.settings.seed).random(self.field.candidates)[rows]
+        return screener.score(self.field.points.take(rows)) + _TIE_BREAK * ties
+
+    @cached_property
+    def _contenders(self) -> tuple[Integers, Floats]:
+        """Open rows and their scores. Of very many, a rough score first sets most aside."""
+        if len(self.open) <= 2 * _CONTENDERS:
+            return self.open, self.scores
+        rough = self._scored(self.screener.thinned(), self.open)
+        rows = self.open[shortlist(rough, _CONTENDERS)]
+        return rows, self._scored(self.screener, rows)
 
     def pick(self, count: int) -> pd.DataFrame:
         # A sample that formed and awaits its measurement is as good as pending.
@@ -77,15 +91,16 @@ class Auto(State):
         expected = self.pending
         if not self.settings.boundary:
             expected = np.r_[self.tally.positions[awaiting], expected]
+        rows, scores = self._contenders
         if count == 1 and not len(expected):
-            chosen = self.scores.argmax(keepdims=True)
+            chosen = scores.argmax(keepdims=True)
         else:
-            few = shortlist(self.scores)
-            points = self.field.points.take(np.r_[self.open[few], expected[-_MOST_PENDING:]])
+            few = shortlist(scores, _SHORTLIST)
+            points = self.field.points.take(np.r_[rows[few], expected[-_MOST_PENDING:]])
             models = [self.classifier, *([] if self.settings.boundary else self.regressors)]
             doubts = [model.doubt(points) for model in models if model]
-            chosen = few[spread_out(doubts, self.scores[few], count)]
-        return pd.DataFrame({"score": self.scores[chosen], "why": ""}, self.open[chosen])
+            chosen = few[spread_out(doubts, scores[few], count)]
+        return pd.DataFrame({"score": scores[chosen], "why": ""}, rows[chosen])
 
     def folds(self) -> Integers:
         return np.arange(len(self.tally.samples))

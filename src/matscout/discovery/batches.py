@@ -9,17 +9,15 @@ import numpy as np
 from matscout.models.arrays import Floats, Integers
 from matscout.models.covariance import Doubt
 
-_SHORTLIST = 1500
 
-
-def shortlist(scores: Floats) -> Integers:
+def shortlist(scores: Floats, size: int) -> Integers:
     """The best, then ever fewer of the rest: the very best are often all alike."""
     order = np.argsort(-scores, kind="stable")
-    if len(order) <= _SHORTLIST:
+    if len(order) <= size:
         return order
-    head = np.arange(_SHORTLIST // 3)
-    tail = np.geomspace(len(head), len(order) - 1, _SHORTLIST - len(head)).astype(int)
-    return order[np.union1d(head, tail)]
+    head = size // 4
+    gaps = np.geomspace(1, len(order) - size + 1, size - head).astype(int) - 1
+    return order[np.arange(size) + np.r_[np.zeros(head, int), gaps]]
 
 
 def spread_out(doubts: Sequence[Doubt], scores: Floats, count: int) -> list[int]:

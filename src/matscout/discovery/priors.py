@@ -14,13 +14,6 @@ from matscout.discovery.recipe import Recipe
 from matscout.models.arrays import Floats
 from matscout.models.covariance import Members
 
-K: dict[str, float] = {}
-
-
-def k(name: str, default: float) -> float:
-    return K.get(name, default)
-
-
 _LEAST_NOISE = 1e-4  # keeps repeats and near neighbours from making a covariance singular
 _FORMULA_INPUTS = 3  # a formula weighs as much as this many plain columns
 _UNRELATED = 100.0  # a squared distance at which nothing is shared
@@ -29,11 +22,9 @@ _UNRELATED = 100.0  # a squared distance at which nothing is shared
 def property_prior(recipe: Recipe) -> Members:
     about = recipe.about
     # An element's place in the periodic table tends to move a property steadily.
-    recipe.trend("symbol", about(k("syml", 1), 3))
+    recipe.trend("symbol", about(1, 3))
     if not recipe.encoder.has_host:
-        _any_table(
-            recipe, 1.0, roughness=k("rough", 3), own_share=k("own", 0.1), likeness=k("sym", 0.5)
-        )
+        _any_table(recipe, 1.0, roughness=3, own_share=0.1, likeness=0.5)
         return recipe.members(about(0.015, 5) + _LEAST_NOISE, doubt=about(0.1, 10))
     # The host's value, plus x times a function of x and the guest: a line from the host that bends.
     conditions, gaps = _conditions(recipe, 0.2)
@@ -45,7 +36,7 @@ def property_prior(recipe: Recipe) -> Members:
     recipe.trend("x", 4)
     recipe.trend("x guest", about(2, 3))
     for name in ("x descriptor", "x² descriptor"):
-        recipe.trend(name, about(k("dl", 15), 3) * relevance**2)
+        recipe.trend(name, about(15, 3) * relevance**2)
     return recipe.members(about(0.005, 4) + _LEAST_NOISE, doubt=about(0.01, 10))
 
 
@@ -53,30 +44,24 @@ def forming_prior(recipe: Recipe) -> Members:
     about = recipe.about
     if not recipe.encoder.has_host:
         # Whether something forms follows the periodic table far less than its properties do.
-        _any_table(
-            recipe,
-            about(k("famp", 1), 3),
-            roughness=2,
-            own_share=k("fown", 0.7),
-            likeness=k("fsym", 0.1),
-        )
-        recipe.trend("level", 1, mean=0.3)
+        _any_table(recipe, about(1, 3), roughness=2, own_share=0.5, likeness=0.1)
+        recipe.trend("level", 1, mean=0.3)  # before any outcome, a little more likely than not
         return recipe.members()
     # A solid solution forms up to a limit of x. Everything here is a shift of that limit's
     # logarithm, which starts near x = 0.45 and falls as the guest fits the host less well.
     conditions, gaps = _conditions(recipe, 1.0)
-    steepness = about(k("steep", 7), 1.6)
-    recipe.trend("log x", (k("fx", 0.25) * steepness) ** 2, mean=-steepness)
-    recipe.trend("level", (0.25 * steepness) ** 2, mean=k("limit", -0.15) * steepness)
-    recipe.trend("strain", (k("fda", 0.25) * steepness) ** 2, mean=-k("lean", 0.7) * steepness)
+    steepness = about(7, 1.6)
+    recipe.trend("log x", (0.25 * steepness) ** 2, mean=-steepness)
+    recipe.trend("level", (0.25 * steepness) ** 2, mean=-0.15 * steepness)
+    recipe.trend("strain", (0.25 * steepness) ** 2, mean=-0.7 * steepness)
     guest = {
-        X: about(k("fxs", 0.3), 2),
-        GUEST: about(k("fgs", 0.5), 2),
-        DESCRIPTOR: about(k("fdesc", 0.4), 2, recipe.columns(DESCRIPTOR)),
-        STRAIN: about(k("fst", 0.7), 2, recipe.columns(STRAIN)),
+        X: about(0.3, 2),
+        GUEST: about(0.5, 2),
+        DESCRIPTOR: about(0.4, 2, recipe.columns(DESCRIPTOR)),
+        STRAIN: about(0.7, 2, recipe.columns(STRAIN)),
     }
-    recipe.term((about(k("fw", 0.18), 1.5) * steepness) ** 2, guest | conditions, gaps)
-    recipe.system_effect((about(k("fsys", 0.35), 1.5) * steepness) ** 2)
+    recipe.term((about(0.18, 1.5) * steepness) ** 2, guest | conditions, gaps)
+    recipe.system_effect((about(0.35, 1.5) * steepness) ** 2)
     return recipe.members()
 
 
@@ -104,7 +89,7 @@ def _any_table(
     scale = about(roughness, 1.5) / np.sqrt(inputs)
     own = variance * about(own_share, 3) / inputs
     recipe.trend("plain", 4 * own * of_numbers**2)
-    recipe.category_effects(k("eff", 3) * own * of_categories**2)
+    recipe.category_effects(3 * own * of_categories**2)
     scales = {
         PLAIN: scale * of_numbers,
         SYMBOL: scale * about(likeness, 2, recipe.columns(SYMBOL)),

@@ -10,7 +10,7 @@ from matscout.discovery.encoding import PLAIN
 from matscout.discovery.formulas import AMOUNT, GUEST, X
 from matscout.discovery.goals import on_front
 from matscout.discovery.state import State
-from matscout.models.arrays import Integers
+from matscout.models.arrays import Floats, Integers
 
 _NEAREST = 2
 
@@ -49,7 +49,7 @@ def explain(state: State, picks: pd.DataFrame) -> dict[str, object]:
     }
 
 
-def _why(state: State, forecast: np.ndarray) -> str:
+def _why(state: State, forecast: Floats) -> str:
     """`forecast` is (value, lower, upper) x properties."""
     properties, achieved = state.settings.properties, state.tally.achieved
     if not state.tally.samples:
@@ -60,16 +60,23 @@ def _why(state: State, forecast: np.ndarray) -> str:
         return "With no values yet, this is among the likeliest to form."
     on_its_merits = on_front(properties, np.vstack([achieved, forecast[:1]]))[-1]
     if all(wanted.goal == "range" for wanted in properties):
-        return "Expected to meet the goal." if on_its_merits else "It could meet the goal."
+        return (
+            "If it forms, it should meet the goal." if on_its_merits else "It could meet the goal."
+        )
     best = "the best so far" if len(properties) == 1 else "the best trade-offs so far"
-    return f"Expected to beat {best}." if on_its_merits else f"Uncertain enough to beat {best}."
+    return (
+        f"If it forms, it should beat {best}."
+        if on_its_merits
+        else f"It has a chance of beating {best}."
+    )
 
 
 def _new_elements(state: State, rows: Integers) -> list[str]:
-    if state.compositions is None:
+    compositions = state.field.compositions
+    if compositions is None:
         return [""] * len(rows)
-    elements, amounts = np.array(state.compositions.elements), state.compositions.amounts
-    unseen = ~(amounts[state.tally.positions] > TRACE).any(axis=0) & state.compositions.cations
+    elements, amounts = np.array(compositions.elements), compositions.amounts
+    unseen = ~(amounts[state.tally.positions] > TRACE).any(axis=0) & compositions.cations
     return [", ".join(elements[unseen & (amounts[row] > TRACE)]) for row in rows]
 
 

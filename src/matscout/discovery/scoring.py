@@ -6,13 +6,16 @@ import numpy as np
 from scipy.special import entr, erfcx, ndtr
 
 from matscout.discovery.goals import Property, merits, on_front
-from matscout.discovery.priors import k
-from matscout.models.arrays import Floats
+from matscout.models.arrays import Floats, Mask
+from matscout.models.classification import Classifier
+from matscout.models.covariance import Points
 from matscout.models.regression import Forecast
 
 _TINY = 1e-300
 _LEVELS = 16  # of each property, on which the region beyond a trade-off front is sampled
-_ASPIRATIONS = 256
+_ASPIRATIONS = 256  # points of that region
+_CAUTION = 1.5
+_USE_WEIGHT = 0.25
 
 
 def log_improvement(z: Floats) -> Floats:
@@ -51,17 +54,16 @@ def log_gain(
 def _log_single_gain(wanted: Property, forecast: Forecast, best: float) -> Floats:
     if wanted.goal == "target":
         # The mean gain in closeness is the mean chance of beating each level up to the target.
-        levels = min(best, -_TINY) * np.array([1 / 6, 1 / 2, 5 / 6])
-        if best == 0:
-            levels = np.array([-0.01 * forecast.warp.spread])
+        # Once the target is hit exactly, the aim is to come very near it again.
+        miss = -best or 1e-3 * (abs(wanted.target or 0) or forecast.warp.spread)
+        levels = -miss * np.array([1 / 6, 1 / 2, 5 / 6])
         return np.log(forecast.chance_between(*wanted.at_least(levels)).mean(axis=0) + _TINY)
     low, high = wanted.at_least(np.array(best))
     z = -forecast.standardised(low) if np.isfinite(low) else forecast.standardised(high)
-    shrink = k("shrink", 1.25)
-    return np.log(forecast.spread) * k("sdpow", 1) + log_improvement(z / shrink)
+    return np.log(forecast.spread) + log_improvement(z)
 
 
-def _log_front_gain(aims: list[tuple[Property, Forecast, Floats]], inside: np.ndarray) -> Floats:
+def _log_front_gain(aims: list[tuple[Property, Forecast, Floats]], inside: Mask) -> Floats:
     """Expected gain in hypervolume: the mean chance of reaching points that no sample reaches."""
     values = np.column_stack([column for _, _, column in aims])
     wanted = tuple(aim for aim, _, _ in aims)
@@ -74,10 +76,9 @@ def _log_front_gain(aims: list[tuple[Property, Forecast, Floats]], inside: np.nd
         top = min(high + span / 2, 0) if aim.goal == "target" else high + span / 2
         levels.append(low + (top - low) * (np.arange(_LEVELS) + 0.5) / _LEVELS)
         chances.append(forecast.chance_between(*aim.at_least(levels[-1])))
-    steps = np.unique(
-        np.random.default_rng(0).integers(_LEVELS, size=(8 * _ASPIRATIONS, len(aims))), axis=0
-    )
-    steps = np.random.default_rng(0).permutation(steps)
+    rng = np.random.default_rng(0)
+    steps = rng.integers(_LEVELS, size=(8 * _ASPIRATIONS, len(aims)))
+    steps = rng.permutation(np.unique(steps, axis=0))
     points = np.column_stack([level[step] for level, step in zip(levels, steps.T, strict=True)])
     unreached = ~(front[:, None] >= points).all(axis=2).any(axis=0)
     total = np.full(chances[0].shape[1], _TINY)
@@ -86,15 +87,24 @@ def _log_front_gain(aims: list[tuple[Property, Forecast, Floats]], inside: np.nd
     return np.log(total)
 
 
-def log_chance(chance: Floats) -> Floats:
-    """The best candidates lie near the limit of forming, so a good chance counts as a sure one."""
-    return np.log(np.minimum(chance, k("cap", 0.85))) * k("cpow", 1.5)
+def log_chance(chance: Floats, solid_solution: bool) -> Floats:
+    """Along a solid solution the hoped-for gain grows with x, just as the chance falls.
+
+    A plain product would keep trying far past the solubility limit, where no value is learnt.
+    """
+    return np.log(chance) * (_CAUTION if solid_solution else 1.0)
 
 
-def log_information(weights: Floats, means: Floats, variances: Floats) -> Floats:
-    """What an outcome would tell about the hidden process, after Houlsby et al. (2011)."""
-    chance = weights @ ndtr(means / np.sqrt(1 + variances))
+def log_information(classifier: Classifier, points: Points, reference: Points) -> Floats:
+    """What an outcome would tell about the hidden process, after Houlsby et al. (2011).
+
+    Alone, that favours odd corners at first, so it is tempered by the use to the `reference`.
+    """
+    (means, variances), weights = classifier.hidden(points), classifier.weights
+    chance = (weights @ ndtr(means / np.sqrt(1 + variances))).clip(0, 1)
     width = np.pi * np.log(2) / 2
     noise = np.sqrt(width / (variances + width)) * np.exp(-(means**2) / (2 * (variances + width)))
-    bits = (entr(chance) + entr(1 - chance)) / np.log(2) - k("bald", 1) * weights @ noise
-    return np.log(np.maximum(bits, 1e-6))
+    bits = (entr(chance) + entr(1 - chance)) / np.log(2) - weights @ noise
+    use = classifier.usefulness(points, reference)
+    score: Floats = np.log(np.maximum(bits, 1e-6)) + _USE_WEIGHT * np.log(use + _TINY)
+    return score

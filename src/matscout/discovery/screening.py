@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -40,14 +40,15 @@ class Screener:
         return np.concatenate([np.zeros(0), *scores])
 
     def _score(self, points: Points) -> Floats:
-        from matscout.discovery.priors import k
-
-        if self.settings.boundary and k("use", 1):
-            return np.log(self.classifier.usefulness(points, self.reference) + 1e-300)
         if self.settings.boundary:
-            return log_information(self.classifier.weights, *self.classifier.hidden(points))
+            return log_information(self.classifier, points, self.reference)
         gain = log_gain(self.settings.properties, self._forecasts(points), self.achieved)
-        return gain + log_chance(self.classifier.predict(points))
+        return gain + log_chance(self.classifier.predict(points), self.encoder.has_host)
+
+    def thinned(self) -> Screener:
+        """With only the weightiest members: rough, but quick."""
+        regressors = [regressor and regressor.thinned() for regressor in self.regressors]
+        return replace(self, regressors=regressors, classifier=self.classifier.thinned())
 
     def _forecasts(self, points: Points) -> list[Forecast | None]:
         return [regressor and regressor.predict(points) for regressor in self.regressors]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from matscout.chemistry.compositions import TRACE, Compositions, distinct_rows, split
+from matscout.chemistry.compositions import TRACE, distinct_rows, split
 from matscout.discovery.catalogue import Catalogue, Row
 from matscout.discovery.encoding import Encoder
 from matscout.discovery.settings import DiscoverySettings
@@ -71,10 +71,6 @@ class State(ABC):
         self.field, self.tally, self.settings = field, tally, field.settings
         self.pending = np.array(pending, int)
         self.cache: dict[str, Any] = {}
-
-    @property
-    def compositions(self) -> Compositions | None:
-        return self.field.compositions
 
     @cached_property
     def open(self) -> Integers:

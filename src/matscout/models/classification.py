@@ -7,7 +7,7 @@ result with its own value and variance. A cavity is what all other sites predict
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr
@@ -16,7 +16,7 @@ from matscout.models.arrays import Floats, Integers, Mask
 from matscout.models.covariance import Doubt, Members, Points, blocks, with_diagonal
 from matscout.models.posterior import Posterior
 from matscout.models.regression import leave_out
-from matscout.models.sampling import Prior, learning_rows, members_to_keep, sample
+from matscout.models.sampling import MANY, Prior, heaviest, learning_rows, members_to_keep, sample
 
 _DAMPING = 0.7  # all sites move at once, and would overshoot together
 _LEAST_PRECISION = 1e-5
@@ -74,13 +74,18 @@ class Classifier:
         some = points.take(rows)
         draws, weights = sample(
             lambda moved: propagate(prior.members(moved), some, made[rows], 4).log_evidence,
-            rng.standard_normal((32, prior.size)),
+            rng.standard_normal((32 if len(made) < MANY else 20, prior.size)),
             rng,
             rounds=min(len(made) // 12, 3),
             keep=min(members_to_keep(len(made)), 16),
         )
         members = prior.members(draws)
         return cls(points, members, weights, propagate(members, points, made, 7))
+
+    def thinned(self) -> Classifier:
+        kept, weights = heaviest(self.weights, len(self.points))
+        sites = Sites(*(getattr(self.sites, field.name)[kept] for field in fields(Sites)))
+        return Classifier(self.points, self.members.take(kept), weights, sites)
 
     def _chance(self, means: Floats, variances: Floats) -> Floats:
         chance = self.weights @ ndtr(means / np.sqrt(1 + np.maximum(variances, 0)))

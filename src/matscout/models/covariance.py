@@ -45,9 +45,13 @@ class Members:
     def __len__(self) -> int:
         return len(self.noise)
 
+    def take(self, members: Integers | slice, precision: type = np.float64) -> Members:
+        names = (field.name for field in fields(self) if field.name != "anchored")
+        return replace(self, **{n: getattr(self, n)[members].astype(precision) for n in names})
+
     def single_precision(self) -> Members:
-        arrays = (field.name for field in fields(self) if field.name != "anchored")
-        return replace(self, **{name: getattr(self, name).astype(np.float32) for name in arrays})
+        """Ample for predicting, and twice as fast."""
+        return self.take(slice(None), np.float32)
 
     def between(self, a: Points, b: Points) -> Floats:
         """(m, len(a), len(b)), without noise, in the precision of the members."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.special import logsumexp, stdtr, stdtrit
 from matscout.models.arrays import Floats, Integers, Mask
 from matscout.models.covariance import Doubt, Members, Points, blocks, with_diagonal
 from matscout.models.posterior import Posterior, mixture
-from matscout.models.sampling import Prior, learning_rows, members_to_keep, sample
+from matscout.models.sampling import MANY, Prior, heaviest, learning_rows, members_to_keep, sample
 from matscout.models.warps import Warp, warps_for
 
 _PLAIN_ODDS = 2.0  # log prior odds of the plain scale against any one other
@@ -84,7 +84,7 @@ class Regressor:
         rng = np.random.default_rng(seed)
         count = len(results.values)
         some = results.take(learning_rows(count, rng))
-        draws = rng.standard_normal((48, prior.size))
+        draws = rng.standard_normal((48 if count < MANY else 24, prior.size))
         warp = _likeliest_warp(prior.members(draws), some, warps_for(results.values), sought)
         draws, weights = sample(
             lambda moved: _condition(prior.members(moved), some, warp).log_evidence,
@@ -105,6 +105,11 @@ class Regressor:
         """(m, 1). One imagined result keeps it above zero when values agree."""
         freedom = len(self.points) - 1
         return (self.posterior.amplitude * freedom + self.prior_spread**2) / (freedom + 1)
+
+    def thinned(self) -> Regressor:
+        kept, weights = heaviest(self.weights, len(self.points))
+        members, posterior = self.members.take(kept), self.posterior.select(kept)
+        return replace(self, members=members, weights=weights, posterior=posterior)
 
     def _forecast(self, means: Floats, variances: Floats) -> Forecast:
         centre, variance = mixture(self.weights, means, variances * self._amplitude)

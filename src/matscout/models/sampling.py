@@ -16,6 +16,7 @@ from matscout.models.covariance import Members
 
 # Length scales and weights are learnt from at most this many results; all of them then predict.
 LEARN_FROM = 200
+MANY = 80  # results from which members differ little, so that fewer of them will do
 _MOST_ENTRIES = 2e7  # of all members' whiteners together: 160 MB
 
 
@@ -56,6 +57,12 @@ def members_to_keep(results: int) -> int:
     return int(
         min(np.clip(1200 // max(results, 1), 8, 32), max(_MOST_ENTRIES // (results**2 + 1), 1))
     )
+
+
+def heaviest(weights: Floats, results: int) -> tuple[Integers, Floats]:
+    """The few members that can give a quick first opinion, and their weights."""
+    members = np.argsort(-weights, kind="stable")[: max(200 // max(results, 1), 1)]
+    return members, weights[members] / weights[members].sum()
 
 
 def learning_rows(count: int, rng: np.random.Generator) -> Integers:
