@@ -227,7 +227,7 @@ def test_a_run_shows_live_and_obeys_the_page(visitor, server):
     assert campaign.status().measured in (3, 4)  # it finishes an area that it is moving to
 
 
-def test_the_area_does_not_change_under_someone_who_is_measuring_it(visitor, server):
+def test_others_results_never_steer_a_reading_to_another_area(visitor, server):
     campaign = matscout.MapCampaign(AREAS, server.folder / "Shared.scout")
     mine = campaign.ask().index[0]
     visitor.open(campaign)
@@ -236,12 +236,12 @@ def test_the_area_does_not_change_under_someone_who_is_measuring_it(visitor, ser
         campaign.tell(other, TRUTH[other])
     assert campaign.ask().index[0] != mine
     visitor.sees(f"Area {campaign.ask().index[0]}", ".pick")
-    expect(visitor.field("Area")).to_have_value(str(mine))
+    expect(visitor.field("Area")).to_have_value("")
 
     # Nor does a result go into another campaign that has taken this one's name.
     campaign.path.unlink()
     other = matscout.MapCampaign(AREAS.head(60), campaign.path)
-    visitor.fill({"Value": 1})
+    visitor.fill({"Area": 5, "Value": 1})
     visitor.click("Save")
     visitor.sees("Reload this page", ".result")
     assert other.revision == 0

@@ -20,6 +20,7 @@ from matscout.web.widgets import (
     choice,
     count_in,
     field,
+    shown_for,
 )
 
 Maker = Callable[[Path], object]
@@ -28,12 +29,17 @@ Maker = Callable[[Path], object]
 class CommonOptions:
     """Fields for the options that both kinds of campaign have."""
 
-    def __init__(self) -> None:
-        self.method = choice("Method", {"auto": "Matscout's own", "paper": "As published"})
+    def __init__(self, **for_paper: tuple[str, dict[Any, str]]) -> None:
+        """Each option of the published method has a label and its choices."""
         self._seed = field(ui.input("Seed", value="0"), "The same seed gives the same picks")
+        self._method = choice("Method", {"auto": "Matscout's own", "paper": "As published"})
+        self._for_paper = {name: choice(*offer) for name, offer in for_paper.items()}
+        for element in self._for_paper.values():
+            shown_for(element, self._method, "paper")
 
     def values(self) -> dict[str, Any]:
-        return {"method": self.method.value, "seed": count_in(self._seed) or 0}
+        shown = {name: e.value for name, e in self._for_paper.items() if e.visible}
+        return {"method": self._method.value, "seed": count_in(self._seed) or 0, **shown}
 
 
 def naming_card(title: str, folder: Folder, prepare: Callable[[], Maker]) -> None:
@@ -50,6 +56,6 @@ def naming_card(title: str, folder: Folder, prepare: Callable[[], Maker]) -> Non
     with card(title):
         row, message = box("line"), Message()
         with row:
-            name = field(ui.input("Campaign name", placeholder="Library 7")).classes("grow")
+            name = field(ui.input("Campaign name", placeholder="Such as Library 7")).classes("grow")
             name.on("keydown.enter", message.action(create))
             button("Create the campaign", message.action(create))

@@ -56,14 +56,11 @@ class NewDiscovery:
     def _further_fields(self) -> None:
         self._purity = field(ui.input("Phase purity that counts as formed (%)", value="95"))
         self._host = field(ui.input("Host", placeholder="What most candidates share"))
-        self._common = CommonOptions()
         rankings = {"improvement": "Expected improvement", "exploitation": "Exploitation"}
-        self._paper = {
-            "ranking": choice("Ranking", rankings),
-            "screen": choice("Formability screen", {True: "On", False: "Off: regression only"}),
-        }
-        for element in self._paper.values():
-            shown_for(element, self._common.method, "paper")
+        self._common = CommonOptions(
+            ranking=("Ranking", rankings),
+            screen=("Formability screen", {True: "On", False: "Off: regression only"}),
+        )
 
     def _candidate_fields(self) -> None:
         with box("fields"):
@@ -100,7 +97,6 @@ class NewDiscovery:
 
     def _maker(self, *, with_history: bool) -> partial[Started]:
         options = self._goals.options() | self._common.values()
-        options |= {name: element.value for name, element in self._paper.items()}
         options |= {
             "budget": count_in(self._goals.budget),
             "purity_threshold": number_in(self._purity),

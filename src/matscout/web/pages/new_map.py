@@ -92,8 +92,8 @@ class NewMap:
 
     def _aim_fields(self) -> None:
         with box("fields"):
-            self._name = field(ui.input("Property", placeholder="Resistance"))
-            self._unit = field(ui.input("Unit", placeholder="Ω"))
+            self._name = field(ui.input("Property", placeholder="Such as Resistance"))
+            self._unit = field(ui.input("Unit", placeholder="Such as Ω"))
             self._budget = field(ui.input("Budget in areas", placeholder="No limit"))
             self._aim = choice("Aim", _AIMS)
             self._r2 = field(ui.input("Target R²", value="0.95"), "Claimed with 90% confidence")
@@ -110,15 +110,13 @@ class NewMap:
 
     def _further_fields(self) -> None:
         self._scale = choice("Scale", {"auto": "Automatic", "linear": "Linear", "log": "Log"})
-        self._exclude = field(ui.input("Areas to leave out", placeholder="7, 20-25"))
-        self._common = CommonOptions()
-        self._paper = {
-            "kernel": choice("Kernel", _KERNELS),
-            "noise": choice("Noise", {"per-area": "From each area's readings", "fitted": "Fitted"}),
-            "use_substrate": choice("Substrate's signal", {True: "Used", False: "Left out"}),
-        }
-        for element in self._paper.values():
-            shown_for(element, self._common.method, "paper")
+        self._exclude = field(ui.input("Areas to leave out", placeholder="Such as 7, 20-25"))
+        noises = {"per-area": "From each area's readings", "fitted": "Fitted"}
+        self._common = CommonOptions(
+            kernel=("Kernel", _KERNELS),
+            noise=("Noise", noises),
+            use_substrate=("Substrate's signal", {True: "Used", False: "Left out"}),
+        )
 
     def _grid_name(self) -> str | None:
         diameter, width, height, pitch = (size.value for size in self._sizes.values())
@@ -161,7 +159,7 @@ class NewMap:
         aim, path, grid = self._aim.value, self._reading.path, self._grid_name()
         if not (path or grid):
             raise MatscoutError("Give a file of areas, or choose a grid under “Positions”.")
-        options = self._common.values() | {name: e.value for name, e in self._paper.items()}
+        options = self._common.values()
         options |= {
             "name": self._name.value.strip() or "value",
             "unit": self._unit.value.strip(),

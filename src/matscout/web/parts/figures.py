@@ -17,7 +17,6 @@ from matscout.web.widgets import box, card, field, heading, hint
 # The figure that each drop-down belongs to, and its label.
 _CHOOSERS = {"curve": ("area", "Area"), "plane": ("pair", "Cation pair")}
 _KEY_OF_CLICK = "(click) => emit(click.points?.[0]?.customdata?.[0] ?? null)"
-_MAX_OPTIONS = 5000
 
 Drawn = tuple[views.Panel, dict[str, Any]]
 
@@ -73,18 +72,16 @@ class Figures:
             frame.plot.style(f"height: {figure['layout'].get('height', HEIGHT)}px")
             frame.title.set_text(panel.title)
             frame.caption.set_text(panel.caption)
-            if panel.name in _CHOOSERS:
+            if panel.name in _CHOOSERS and not frame.chooser:
                 self._offer(frame, *_CHOOSERS[panel.name], choices)
 
     def _offer(self, frame: _Frame, option: str, label: str, choices: dict[str, list[Any]]) -> None:
-        offered = choices.get(option, [])[:_MAX_OPTIONS]
-        if frame.chooser is None:
-            with frame.head:
-                frame.chooser = field(ui.select(offered, label=label, with_input=True))
-            frame.chooser.classes("chooser")
-            frame.chooser.on_value_change(lambda event: self._choose(option, event.value))
-        elif offered != frame.chooser.options:
-            frame.chooser.set_options(offered)
+        """Once only: the browser answers with a position, so the list must not change under it."""
+        offered = sorted(choices[option]) if option == "pair" else choices[option]
+        with frame.head:
+            frame.chooser = field(ui.select(offered, label=label, with_input=True))
+        frame.chooser.classes("chooser")
+        frame.chooser.on_value_change(lambda event: self._choose(option, event.value))
 
     async def _choose(self, option: str, value: Any) -> None:
         self._chosen[option] = value

@@ -23,8 +23,8 @@ _AIMS = {
 class _Property:
     def __init__(self, purpose: ui.select, on_change: Callable[[], Any]) -> None:
         with box("line wrap property") as self.row:
-            self.name = field(ui.input("Property", placeholder="Tc"))
-            self.unit = field(ui.input("Unit", placeholder="K")).classes("short")
+            self.name = field(ui.input("Property", placeholder="Such as Tc"))
+            self.unit = field(ui.input("Unit")).classes("short")
             self._aim = choice("Wanted", _AIMS)
             self._target, self._low, self._high = (
                 field(ui.input(label)).classes("short") for label in ("Value", "From", "To")

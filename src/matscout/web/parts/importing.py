@@ -89,4 +89,3 @@ class Importer:
         self._dialog.close()
         self._drop.message.say(str(imported))
         self._on_import()
-        self._session.invalidate()

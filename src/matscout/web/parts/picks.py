@@ -28,7 +28,7 @@ class _Advice:
     picks: list[Described]
     waiting: list[Described]
     notes: list[str]
-    answered: dict[Key, int]  # each key's latest entry
+    turn: int  # of the form, when these were worked out
 
 
 class Picks:
@@ -56,7 +56,7 @@ class Picks:
         self.form = ResultForm(session, self._mark)
 
     def compute(self, campaign: AnyCampaign) -> _Advice:
-        answered = {e.key: e.number for e in campaign.entries() if e.key is not None}
+        turn = self.form.turn
         picks = campaign.ask(self._count.value)
         notes = list(picks.attrs.get("notes", []))
         if picks.empty:
@@ -64,7 +64,7 @@ class Picks:
         elif isinstance(campaign, MapCampaign) and campaign.status().done:
             notes.append("You can stop. To go on all the same:")
         waiting = describe(campaign, campaign.pending()[:_MAX_WAITING])
-        return _Advice(describe_picks(campaign, picks), waiting, notes, answered)
+        return _Advice(describe_picks(campaign, picks), waiting, notes, turn)
 
     def show(self, advice: _Advice) -> None:
         self._rows.clear()
@@ -78,7 +78,7 @@ class Picks:
                 hint(note)
             for place, item in enumerate(advice.picks, 1):
                 self._row(item, str(place) if len(advice.picks) > 1 else "")
-        self.form.suggest(next(iter(advice.waiting + advice.picks), None), advice.answered)
+        self.form.suggest(list(self._rows), advice.turn)
         self._mark(self.form.key)
 
     def _row(self, item: Described, place: str = "") -> None:

@@ -17,7 +17,7 @@ from matscout.web.folder import AnyCampaign
 from matscout.web.parts.importing import Importer
 from matscout.web.session import Session
 from matscout.web.widgets import Message, box, button, card, field, hint, number_in
-from matscout.web.wording import Described, describe, describe_entries
+from matscout.web.wording import describe, describe_entries
 
 _OUTCOMES = {"made": "It formed", "failed": "It failed", "aborted": "Aborted"}
 
@@ -25,13 +25,15 @@ _OUTCOMES = {"made": "It formed", "failed": "It failed", "aborted": "Aborted"}
 class ResultForm:
     def __init__(self, session: Session, on_key: Callable[[str], None]) -> None:
         self._session, self._on_key = session, on_key
-        self._answered: dict[str, int] = {}
-        self._follows = True
+        self.turn = 0  # counts this visitor's results; each earns the form one new suggestion
+        self._suggested_for = -1
+        self._suggestion = ""
         is_map = session.kind == "map"
         with card("Enter a result", "result"):
             fields, self._message = box("stack"), Message()
             with fields:
                 self._key = field(ui.input("Area" if is_map else "Candidate number, or formula"))
+                self._key.props["placeholder"] = "Click a suggestion, or type it"
                 self._key.on_value_change(self._key_changed)
                 self._label = hint()
                 self._outcome = ui.toggle(_OUTCOMES, clearable=True).props(
@@ -50,7 +52,7 @@ class ResultForm:
                 element.on("keydown.enter", save)
             for sample_only in (self._label, self._outcome, self._purity):
                 sample_only.set_visibility(not is_map)
-            Importer(session, self._follow)
+            Importer(session, self._next_turn)
 
     def _value_fields(self) -> dict[str, ui.input]:
         """By the words that go before what is typed into each."""
@@ -78,27 +80,36 @@ class ResultForm:
 
     def choose(self, key: Key, *, focus: bool = False) -> None:
         self._key.set_value(str(key))
+        self._suggestion = ""
         if focus:
             next(iter(self._values.values())).run_method("focus")
-        self._follows = False
 
-    def suggest(self, first: Described | None, answered: dict[Key, int]) -> None:
-        """Move on to the next pick, but never from under someone who is measuring this one."""
-        before, self._answered = self._answered, {str(k): n for k, n in answered.items()}
-        settled = before.get(self.key, 0) < self._answered.get(self.key, 0)
+    def suggest(self, listed: list[Key], turn: int) -> None:
+        """Fill in the first pick, but never swap it under someone who is away measuring it."""
+        names = [str(key) for key in listed]
         typed = self._outcome.value or any(e.value for e in (*self._values.values(), self._purity))
-        if not typed and (self._follows or settled):
-            self._key.set_value("" if first is None else str(first.key))
-            self._follows = False
+        if turn != self.turn:  # worked out before the latest result
+            return
+        is_new_turn, self._suggested_for = turn != self._suggested_for, turn
+        if typed or self.key not in ("", self._suggestion):
+            return
+        if is_new_turn:
+            self._suggestion = next(iter(names), "")
+        elif self._suggestion not in names:
+            # Others' results have changed the list, and the visitor may have measured either one.
+            self._suggestion = ""
+        else:
+            return
+        self._key.set_value(self._suggestion)
 
-    def _follow(self) -> None:
-        self._follows = True
+    def _next_turn(self) -> None:
+        self.turn += 1
+        self._session.invalidate()
 
     async def _key_changed(self) -> None:
         """A candidate's number says little, so show what it stands for."""
         typed = self.key
         self._on_key(typed)
-        self._follows &= not typed
         if self._session.kind == "map":
             return
         try:
@@ -129,5 +140,4 @@ class ResultForm:
         for element in (self._key, *self._values.values(), self._purity, self._note):
             element.set_value("")
         self._outcome.set_value(None)
-        self._follow()
-        self._session.invalidate()
+        self._next_turn()
