@@ -1,4 +1,4 @@
-"""One round over the whole preset space: `auto` against the paper's method on plain scikit-learn."""
+"""One round over the preset space: `auto` against the paper's method on plain scikit-learn."""
 
 import time
 from pathlib import Path

@@ -80,7 +80,7 @@ def test_two_spellings_are_one_candidate_but_two_temperatures_are_not():
     formulas = ["0.2BiFeO3-0.8PbTiO3", "0.8PT-0.2BiFeO3", "0.2BiFeO3-0.8PT"]
     campaign = DiscoveryCampaign(pd.DataFrame({"formula": formulas, "fired": [1000, 1000, 1100]}))
     assert sorted(campaign.ask(3).index) == [0, 2]
-    with pytest.raises(MatscoutError, match="matches 2 candidates. Give its fired"):
+    with pytest.raises(MatscoutError, match=r"matches 2 candidates\. Give its fired"):
         campaign.tell(formulas[0], 800)
     campaign.tell(1, 800)
     assert campaign.predict().measured.tolist() == [True, True, False]
@@ -186,3 +186,12 @@ def test_a_bad_start_is_refused_and_leaves_no_file(tmp_path, table, options, mes
     with pytest.raises(MatscoutError, match=message):
         DiscoveryCampaign(pd.DataFrame(table), tmp_path / "c.scout", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_zeros_entered_for_failed_samples_do_not_spoil_the_predictions(solutions):
+    candidates, truth = solutions
+    campaign = DiscoveryCampaign(candidates)
+    for key, value in truth[::2].items():
+        campaign.tell(key, np.nan_to_num(value), outcome="failed" if np.isnan(value) else "made")
+    assert (campaign.predict().value - truth).abs().mean() < 3
+    assert campaign.status().error < 15

@@ -61,11 +61,17 @@ class Auto(State):
 
     def values(self, column: int, rows: Integers) -> tuple[Floats, Floats, Floats]:
         regressor = self.regressors[column]
-        forecast = regressor.predict(self.field.points.take(rows)) if regressor else None
-        return value_and_interval(forecast, len(rows))
+        value, lower, upper = np.hstack(
+            [
+                value_and_interval(regressor and regressor.predict(part), len(part))
+                for part in self.field.points.take(rows).parts()
+            ]
+        )
+        return value, lower, upper
 
     def chances(self, rows: Integers) -> Floats:
-        return self.classifier.predict(self.field.points.take(rows))
+        parts = self.field.points.take(rows).parts()
+        return np.concatenate([self.classifier.predict(part) for part in parts])
 
     @cached_property
     def scores(self) -> Floats:
@@ -110,6 +116,7 @@ class Auto(State):
         if regressor := self.regressors[column]:
             measured = self.tally.repeats[:, column] > 0
             found[:, measured] = value_and_interval(regressor.held_out(groups[measured]), 0)
+        found[:, self.tally.failed] = np.nan  # the model does not aim to predict those values
         return found[0], found[1], found[2]
 
     def held_out_chances(self, groups: Integers) -> Floats:

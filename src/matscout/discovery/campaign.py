@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -122,7 +122,7 @@ class DiscoveryCampaign(Campaign):
             if not (catalogue.formula and isinstance(key, str) and any(map(str.isupper, key))):
                 raise
             return catalogue.find({catalogue.formula: key})
-        first: Key = index[catalogue.original[[index.get_loc(label)]]].tolist()[0]
+        first: Key = index[catalogue.original[[self._position(label)]]].tolist()[0]
         return first
 
     @locked
@@ -223,6 +223,9 @@ class DiscoveryCampaign(Campaign):
         table: pd.DataFrame = state.cache[key].copy()
         return table
 
+    def _position(self, key: Key) -> int:
+        return cast(int, self._store.table.index.get_loc(key))
+
     def _check_room(self, key: Key) -> None:
         waiting = self._batch or []
         if len(self._live) + len(waiting) < MAX_SAMPLES:
@@ -248,8 +251,7 @@ class DiscoveryCampaign(Campaign):
             field = self._latest[1].field if self._latest else None
             if field is None or field.outside != tally.outside:
                 field = Field(self._catalogue, tally.outside, self.settings)
-            index = self._store.table.index
-            pending = [int(index.get_indexer(pd.Index([key]))[0]) for key in self.pending()]
+            pending = [self._position(key) for key in self.pending()]
             method = Auto if self.settings.method == "auto" else Published
             self._latest = self._read, method(field, tally, pending)
         return self._latest[1]

@@ -25,7 +25,7 @@ def property_prior(recipe: Recipe) -> Members:
     recipe.trend("symbol", about(1, 3))
     if not recipe.encoder.has_host:
         _any_table(recipe, 1.0, roughness=3, own_share=0.1, likeness=0.5)
-        return recipe.members(about(0.015, 5) + _LEAST_NOISE, doubt=about(0.1, 10))
+        return recipe.members(about(0.015, 5) + _LEAST_NOISE, doubt=about(1, 10))
     # The host's value, plus x times a function of x and the guest: a line from the host that bends.
     conditions, gaps = _conditions(recipe, 0.2)
     relevance = about(1, 2, recipe.columns(DESCRIPTOR))
@@ -37,7 +37,7 @@ def property_prior(recipe: Recipe) -> Members:
     recipe.trend("x guest", about(2, 3))
     for name in ("x descriptor", "x² descriptor"):
         recipe.trend(name, about(15, 3) * relevance**2)
-    return recipe.members(about(0.005, 4) + _LEAST_NOISE, doubt=about(0.01, 10))
+    return recipe.members(about(0.005, 4) + _LEAST_NOISE, doubt=about(1, 10))
 
 
 def forming_prior(recipe: Recipe) -> Members:
@@ -56,12 +56,12 @@ def forming_prior(recipe: Recipe) -> Members:
     recipe.trend("strain", (0.25 * steepness) ** 2, mean=-0.7 * steepness)
     guest = {
         X: about(0.3, 2),
-        GUEST: about(0.5, 2),
+        GUEST: about(3, 2),  # short: a failure warns of nearly the same end member in any system
         DESCRIPTOR: about(0.4, 2, recipe.columns(DESCRIPTOR)),
         STRAIN: about(0.7, 2, recipe.columns(STRAIN)),
     }
-    recipe.term((about(0.18, 1.5) * steepness) ** 2, guest | conditions, gaps)
-    recipe.system_effect((about(0.35, 1.5) * steepness) ** 2)
+    recipe.term((about(0.285, 1.5) * steepness) ** 2, guest | conditions, gaps)
+    recipe.system_effect((about(0.25, 1.5) * steepness) ** 2)
     return recipe.members()
 
 

@@ -103,7 +103,7 @@ def replay(
         )
         if not len(rows):
             break
-        for row in rows:
+        for row in rows.tolist():
             tell(row)
         count, found = count + len(rows), bool(wanted[rows].any())
         if on_step:
@@ -144,4 +144,4 @@ def _poor_start(
     """Rows that failed or lie below the median, a few of them made where there are such."""
     poor = rng.permutation(np.flatnonzero(~(merit > pd.Series(merit).median()) & ~wanted))
     some_made = poor[made[poor]][: min(_MADE_AT_START, count)]
-    return np.r_[some_made, poor[~np.isin(poor, some_made)]][:count]
+    return np.concatenate([some_made, poor[~np.isin(poor, some_made)]])[:count]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import entr, erfcx, ndtr
 
@@ -15,6 +17,7 @@ _TINY = 1e-300
 _LEVELS = 16  # of each property, on which the region beyond a trade-off front is sampled
 _ASPIRATIONS = 256  # points of that region
 _CAUTION = 1.5
+_CATEGORY_SPREAD = 0.6
 _USE_WEIGHT = 0.25
 
 
@@ -28,7 +31,10 @@ def log_improvement(z: Floats) -> Floats:
 
 
 def log_gain(
-    properties: tuple[Property, ...], forecasts: list[Forecast | None], achieved: Floats
+    properties: tuple[Property, ...],
+    forecasts: list[Forecast | None],
+    achieved: Floats,
+    categories: bool = False,
 ) -> Floats | float:
     """Expected gain over the samples so far (samples x properties), given that it forms."""
     total: Floats | float = 0.0
@@ -45,9 +51,10 @@ def log_gain(
         merit = wanted.merit(values)
         # Until a sample is inside every range, any that gets there is progress.
         counting = merit[inside & np.isfinite(merit)]
-        total = total + _log_single_gain(
-            wanted, forecast, counting.max() if len(counting) else np.nanmin(merit)
-        )
+        best = counting.max() if len(counting) else np.nanmin(merit)
+        # Every untried category is very uncertain, and at full spread the search tours them all.
+        spread = forecast.spread * (_CATEGORY_SPREAD if categories else 1.0)
+        total = total + _log_single_gain(wanted, replace(forecast, spread=spread), best)
     return total
 
 

@@ -18,8 +18,6 @@ from matscout.models.classification import Classifier
 from matscout.models.covariance import Points
 from matscout.models.regression import Forecast, Regressor
 
-_AT_ONCE = 20_000  # rows; every member holds a few numbers for each
-
 
 @dataclass(frozen=True, eq=False)
 class Screener:
@@ -35,14 +33,15 @@ class Screener:
 
     def score(self, points: Points) -> Floats:
         """A logarithm; higher is more worth trying."""
-        parts = range(0, len(points), _AT_ONCE)
-        scores = [self._score(points.take(slice(start, start + _AT_ONCE))) for start in parts]
-        return np.concatenate([np.zeros(0), *scores])
+        return np.concatenate([self._score(part) for part in points.parts()])
 
     def _score(self, points: Points) -> Floats:
         if self.settings.boundary:
             return log_information(self.classifier, points, self.reference)
-        gain = log_gain(self.settings.properties, self._forecasts(points), self.achieved)
+        categories = bool(self.encoder.reader.categories)
+        gain = log_gain(
+            self.settings.properties, self._forecasts(points), self.achieved, categories
+        )
         return gain + log_chance(self.classifier.predict(points), self.encoder.has_host)
 
     def thinned(self) -> Screener:

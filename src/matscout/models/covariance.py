@@ -15,6 +15,8 @@ import numpy as np
 from matscout.models.arrays import Floats, Integers, Mask
 from matscout.models.kernels import correlation, squared_distances
 
+_AT_ONCE = 20_000
+
 
 @dataclass(frozen=True, eq=False)
 class Points:
@@ -28,6 +30,11 @@ class Points:
 
     def take(self, rows: Integers | Mask | slice) -> Points:
         return Points(self.numbers[rows], self.codes[rows], self.trends[rows], self.reach[rows])
+
+    def parts(self) -> list[Points]:
+        """At least one, each small enough for every member to hold a few numbers per point."""
+        starts = range(0, max(len(self), 1), _AT_ONCE)
+        return [self.take(slice(start, start + _AT_ONCE)) for start in starts]
 
 
 @dataclass(frozen=True, eq=False)

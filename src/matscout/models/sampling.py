@@ -17,7 +17,7 @@ from matscout.models.covariance import Members
 # Length scales and weights are learnt from at most this many results; all of them then predict.
 LEARN_FROM = 200
 MANY = 80  # results from which members differ little, so that fewer of them will do
-_MOST_ENTRIES = 2e7  # of all members' whiteners together: 160 MB
+_MOST_ENTRIES = 5e6  # of all members' whiteners together, unless one alone has more
 
 
 @dataclass(frozen=True)
