@@ -18,8 +18,9 @@ from matscout.mapping.survey import Survey
 from matscout.models.arrays import Floats
 from matscout.models.posterior import TINY
 
-FEWEST_TO_CLAIM, FEWEST_TO_GIVE_UP = 13, 33  # each just after a pair of twins
-DOUBT, DOUBT_AREAS = 1.7, 8  # the bound is 1.7 (1 + 8 / n) times the estimate
+FEWEST_TO_CLAIM, FEWEST_TO_GIVE_UP = 13, 33
+DOUBT, DOUBT_AREAS = 1.6, 8  # the bound is 1.6 (1 + 8 / n) times the estimate
+HASTE = 150  # a map that is still poor after few areas may hide a whole feature
 UNSEEN, UNSEEN_AREAS = 0.8, 32  # defects on a clean map: 0.8 / (n + 32)
 ROUGH_DEFECTS, ROUGH_CAP, ROUGH_AREAS = 30, 0.2, 33  # and on one whose neighbours disagree
 PATIENCE_AREAS = 40  # scatter is judged leniently until well past this many areas
@@ -61,12 +62,13 @@ def _errors(belief: Belief, survey: Survey) -> _Errors:
     of_the_film = max(between_neighbours - 2 * float(belief.data.results.variances.mean()), 0)
     rough = min(ROUGH_DEFECTS * of_the_film / signal, ROUGH_CAP)
     fading = math.exp(min(FEWEST_TO_CLAIM - count, 0) / ROUGH_AREAS)
+    haste = min(HASTE * (estimate / signal * FEWEST_TO_CLAIM / count) ** 2, ROUGH_CAP)
     return _Errors(
         field=field / signal,
         modelled=(field + scatter) / signal,
         estimate=estimate / signal,
         lasting=max(scatter, min(estimate - 2 * field, between_neighbours)) / signal,
-        unseen=UNSEEN / (count + UNSEEN_AREAS) + rough * fading,
+        unseen=UNSEEN / (count + UNSEEN_AREAS) + rough * fading + haste,
         # A mean over the last few areas can stray as far as a mean over the first few.
         doubt=DOUBT * (1 + DOUBT_AREAS / min(count, int(survey.unknown.sum()))),
     )
@@ -119,7 +121,7 @@ def judge_map(belief: Belief, survey: Survey, settings: MapSettings) -> Verdict:
 
     verdict = Verdict("", False, False, expected, lower, relative, reachable)
     if belief.count < FEWEST_TO_CLAIM:
-        reason = f"No accuracy is claimed from fewer than {FEWEST_TO_CLAIM} sound areas."
+        reason = f"No accuracy is claimed from fewer than {FEWEST_TO_CLAIM + 1} sound areas."
         return replace(verdict, reason=reason, r2_lower=None, reachable_r2=None)
     if met:
         reason = f"The target of {target} is met: {outlook}."

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import stdtrit
 
@@ -17,7 +19,7 @@ from matscout.mapping.picking import best_known, pick_batch, variance_removed
 from matscout.mapping.settings import MapSettings
 from matscout.mapping.status import Verdict
 from matscout.mapping.survey import Survey
-from matscout.mapping.twins import WANTED, twin_candidates
+from matscout.mapping.twins import FIRST_TURN, PROMISING, twin_candidates
 from matscout.models.arrays import Floats, Integers, Mask
 from matscout.models.posterior import TINY
 
@@ -33,6 +35,7 @@ class AutoMethod:
         self._sign = {"map": 0, "max": 1, "min": -1}[settings.goal]
         self._committee: tuple[bytes, Committee] | None = None
         self._latest: tuple[Survey, Belief] | None = None
+        self._opinions: dict[bytes, Verdict] = {}
 
     def predict(self, survey: Survey, rows: Integers) -> tuple[Floats, Floats]:
         belief = self._belief(survey)
@@ -54,9 +57,27 @@ class AutoMethod:
     def judge(self, survey: Survey) -> Verdict:
         if len(survey.rows) <= FEWEST_RESULTS:
             return Verdict("Too few areas are measured to judge the map.")
-        belief = self._belief(survey)
-        verdict = judge_map(belief, survey, self._settings)
-        return judge_search(belief, survey, self._sign, verdict) if self._sign else verdict
+        verdict = self._first_opinion(survey)
+        if self._sign:
+            return judge_search(self._belief(survey), survey, self._sign, verdict)
+        # Checking after every area gives a lucky estimate many chances, so it has to hold twice.
+        if verdict.target_met and not self._first_opinion(survey.without_last()).target_met:
+            reason = "The target seems to be met, and one more area has to confirm it."
+            return replace(verdict, reason=reason, done=False, target_met=False)
+        return verdict
+
+    def _first_opinion(self, survey: Survey) -> Verdict:
+        key = _fingerprint(survey, len(survey.rows)) + np.packbits(survey.counted).tobytes()
+        if key not in self._opinions:
+            belief = self._belief(survey)
+            verdict = judge_map(belief, survey, self._settings)
+            self._opinions = dict(list(self._opinions.items())[-1:]) | {key: verdict}
+        return self._opinions[key]
+
+    def _promising(self, belief: Belief) -> bool:
+        error = (belief.field_variance + belief.scatter).mean()
+        allowed = max(PROMISING, 2 * (1 - self._settings.target_r2))
+        return belief.count > FEWEST_RESULTS and bool(error < allowed * belief.mean.var(0).sum())
 
     def pick(
         self, survey: Survey, available: Mask, pending: list[int], count: int, near: Floats | None
@@ -79,9 +100,11 @@ class AutoMethod:
         if not before:
             worths[0] = best_known(available[reference])  # the centre, which anchors the level
         elif not self._sign:
-            twins = twin_candidates(self._layout, survey.rows, pending, reference, before + count)
-            if (twins & available[reference]).any():
-                worths[max(min(WANTED) - 1 - before, 0)] = best_known(twins)
+            if before + count >= FIRST_TURN and self._promising(belief):
+                free = available[reference]
+                twins = twin_candidates(self._layout, survey.rows, pending, reference, free)
+                if twins.any():
+                    worths[max(FIRST_TURN - 1 - before, 0)] = best_known(twins)
         elif belief.count >= SEARCH_START and not belief.data.flat:
             worths = [improvement(belief, self._sign)] * count
         waiting = np.flatnonzero(np.isin(reference, pending)).tolist() if pending else []
@@ -96,9 +119,7 @@ class AutoMethod:
     def _new_belief(self, survey: Survey, reference: Integers) -> Belief:
         count = len(survey.rows)
         chosen_at = checkpoint(count)
-        key = b"".join(
-            part[:chosen_at].tobytes() for part in (survey.rows, survey.values, survey.variances)
-        )
+        key = _fingerprint(survey, chosen_at)
         if self._committee is None or self._committee[0] != key:
             results = Normalised(survey, chosen_at).results
             self._committee = key, Committee(self._family, results, self._settings.seed)
@@ -118,3 +139,8 @@ class AutoMethod:
             best = survey.rows[(self._sign * survey.values[:, 0]).argmax()]
             reference = np.union1d(reference, self._layout.neighbours(best, order, 60))
         return reference if len(reference) else order[:EVEN_AREAS]
+
+
+def _fingerprint(survey: Survey, count: int) -> bytes:
+    parts = (survey.rows, survey.values, survey.variances)
+    return b"".join(part[:count].tobytes() for part in parts)

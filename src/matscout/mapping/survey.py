@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -47,6 +47,10 @@ class Survey:
         unknown = self.counted.copy()
         unknown[self.rows] = False
         return unknown
+
+    def without_last(self) -> Survey:
+        parts = ("rows", "results", "values", "variances")
+        return replace(self, **{part: getattr(self, part)[:-1] for part in parts})
 
 
 def take_survey(tally: Tally, layout: Layout, scale: str, first: int | None = None) -> Survey:

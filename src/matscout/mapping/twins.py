@@ -12,18 +12,19 @@ from matscout.mapping.layout import Layout
 from matscout.models.arrays import Integers, Mask
 from matscout.models.kernels import squared_distances
 
-# From this place in the order of measurement on, this many areas should have a measured neighbour.
-WANTED = {11: 3, 31: 5}
+FIRST_TURN = 10  # the earliest place of a twin in the order of measurement
+WANTED = 4  # measured areas that have a measured neighbour
+PROMISING = 0.15  # a map with a larger error than this is not about to be claimed
 CLOSE = 0.12  # of the library's radius, where its areas are closer than that
 RIM = 0.1  # neighbours at the rim differ for reasons of their own
+MIDDLE = 0.7  # the depth from which a spot is typical of the library
 
 
 def twin_candidates(
-    layout: Layout, measured: Integers, pending: list[int], candidates: Integers, last_turn: int
+    layout: Layout, measured: Integers, pending: list[int], reference: Integers, free: Mask
 ) -> Mask:
-    """The candidates that would do, if a twin is due by `last_turn`."""
-    wanted = max((count for turn, count in WANTED.items() if turn <= last_turn), default=0)
-    inner = measured[layout.depth[measured] > RIM]
+    """The reference areas that would do as a twin; none where there are enough."""
+    inner, depth = measured[layout.depth[measured] > RIM], layout.depth[reference]
     reach = max(CLOSE, 1.2 * layout.pitch)
 
     def neighbours(rows: Integers) -> Integers:
@@ -32,9 +33,8 @@ def twin_candidates(
         return counts
 
     # One at a time, so that a batch stays spread out.
-    if (
-        np.count_nonzero(neighbours(inner) > 1) >= wanted
-        or neighbours(np.array(pending, int)).any()
-    ):
-        return np.zeros(len(candidates), bool)
-    return (neighbours(candidates) > 0) & (layout.depth[candidates] > RIM)
+    if (neighbours(inner) > 1).sum() >= WANTED or neighbours(np.array(pending, int)).any():
+        return np.zeros(len(reference), bool)
+    beside = free & (neighbours(reference) > 0) & (depth > RIM)
+    central: Mask = beside & (depth > MIDDLE)
+    return central if central.any() else beside
