@@ -155,3 +155,14 @@ def test_random_replays_average_their_expectation(plane):
 def test_a_replay_with_nothing_to_find_is_refused(plane):
     with pytest.raises(MatscoutError, match="nothing to find"):
         replay(*plane, goal=(100, 200))
+
+
+@pytest.mark.parametrize("formulas", [["BaTiO3"], ["BaTiO3", "0.1CaTiO3-0.9BaTiO3"]])
+def test_a_firing_temperature_can_make_even_the_host_fail(formulas):
+    rows = [(formula, fired) for formula in formulas for fired in range(800, 1400, 50)]
+    candidates = pd.DataFrame(rows, columns=["formula", "fired"])
+    campaign, forms = DiscoveryCampaign(candidates), candidates.fired > 1075
+    for key in candidates.index[candidates.fired % 100 == 0]:
+        campaign.tell(key, outcome="made" if forms[key] else "failed")
+    chance = campaign.predict().p_success
+    assert chance[candidates.fired < 1000].max() < 0.4 < 0.6 < chance[candidates.fired > 1150].min()

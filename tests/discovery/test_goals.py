@@ -92,3 +92,11 @@ def test_the_boundary_goal_spends_experiments_at_the_boundary():
         campaign.tell(key, outcome="made" if forms[key] else "failed")
     assert (candidates.a[campaign.samples().index[-6:]] - 0.62).abs().median() < 0.1
     assert ((campaign.predict().p_success > 0.5) == forms).mean() > 0.96
+
+
+def test_a_target_of_zero_is_approached_from_values_that_span_decades():
+    candidates = pd.DataFrame({"a": np.linspace(0, 1, 21)})
+    campaign = DiscoveryCampaign(candidates, goal=0)
+    for key in range(10, 21, 2):
+        campaign.tell(key, 2.0**key)
+    assert campaign.ask().index[0] < 10

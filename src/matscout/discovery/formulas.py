@@ -42,7 +42,11 @@ class Chemistry:
         cls, table: Compositions, host: str | None, constants: dict[str, Any] | None
     ) -> Chemistry:
         host = host or table.host
-        guest = split(table, host).guest
+        solution = split(table, host)
+        if host and not solution.x.any():
+            # Nothing is mixed into it: these differ in their conditions or anions alone.
+            host, solution = None, split(replace(table, host=None))
+        guest = solution.guest
         elements = element_data(guest.elements)[_ELEMENT_DATA]
         elements = elements.fillna(elements.mean())
         sizes = size_descriptors(read_formulas([host]), constants).iloc[0] if host else None

@@ -49,7 +49,7 @@ def forming_prior(recipe: Recipe) -> Members:
         return recipe.members()
     # A solid solution forms up to a limit of x. Everything here is a shift of that limit's
     # logarithm, which starts near x = 0.45 and falls as the guest fits the host less well.
-    conditions, gaps = _conditions(recipe, 1.0)
+    conditions, gaps = _conditions(recipe, 15.0)  # wrong conditions can spoil even the host
     steepness = about(7, 1.6)
     recipe.trend("log x", (0.25 * steepness) ** 2, mean=-steepness)
     recipe.trend("level", (0.25 * steepness) ** 2, mean=-0.15 * steepness)

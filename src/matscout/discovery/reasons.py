@@ -59,6 +59,7 @@ def _why(state: State, forecast: Floats) -> str:
     if np.isnan(forecast[0]).all():
         return "With no values yet, this is among the likeliest to form."
     on_its_merits = on_front(properties, np.vstack([achieved, forecast[:1]]))[-1]
+    on_its_merits &= not np.isclose(achieved, forecast[0], atol=0).all(axis=1).any()
     if all(wanted.goal == "range" for wanted in properties):
         return (
             "If it forms, it should meet the goal." if on_its_merits else "It could meet the goal."

@@ -96,7 +96,8 @@ class Regressor:
         members = prior.members(draws)
         # A user who names a range thinks it attainable, which says something about the spread.
         nearest = np.clip(results.values.mean(keepdims=True), *sought)
-        way = abs(float(warp.forward(nearest)[0])) if np.isfinite(nearest).all() else 0.0
+        on_scale = np.isfinite(nearest[0]) and (not warp.log_sign or warp.log_sign * nearest[0] > 0)
+        way = abs(float(warp.forward(nearest)[0])) if on_scale else 0.0
         posterior = _condition(members, results, warp)
         return cls(results.points, members, weights, posterior, warp, min(max(way, 1), _FARTHEST))
 
@@ -169,6 +170,9 @@ def _condition(members: Members, results: Results, warp: Warp) -> Posterior:
 def _likeliest_warp(
     members: Members, results: Results, warps: list[Warp], sought: tuple[float, float]
 ) -> Warp:
+    # A logarithm rules out values of the other sign, and with them a range there.
+    if sought[0] < sought[1]:
+        warps = [w for w in warps if not w.log_sign or max(w.log_sign * np.array(sought)) > 0]
     if len(warps) == 1:
         return warps[0]
     whitener = _condition(members, results, warps[0]).whitener
