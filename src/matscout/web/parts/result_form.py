@@ -104,6 +104,7 @@ class ResultForm:
 
     def _next_turn(self) -> None:
         self.turn += 1
+        self._suggestion = self.key  # an area that was chosen before an upload is done with
         self._session.invalidate()
 
     async def _key_changed(self) -> None:
@@ -114,7 +115,7 @@ class ResultForm:
             return
         try:
             [found] = await self._session.use(lambda c: describe(c, [c.resolve(typed)]))
-            label = found.name if str(found.key) == typed else found.detail
+            label = f"{found.detail}: {found.name}"
         except MatscoutError:
             label = ""
         if typed == self.key:
