@@ -6,26 +6,12 @@ import tempfile
 from pathlib import Path
 
 from measuring import cpu_seconds, in_fresh_process, machine, peak_megabytes, table
-from workloads import library, perovskites, tell
+from workloads import fine_space, library, perovskites, tell
 
 import matscout
-from matscout.chemistry.definition import Definition
-from matscout.chemistry.spaces import Space
 
 STEPS = 5
 SIZES = [(1_000, 100), (10_000, 100), (100_000, 100), (10_000, 300), (10_000, 1000), (10_000, 3000)]
-
-
-def fine_space(x_step: float, y_step: float) -> Space:
-    """Bi(Me'Me'')O3-PbTiO3 with nine trivalent cations, which mix in any ratio."""
-    members = {
-        "x": {"from": x_step, "to": 0.8, "step": x_step},
-        "y": {"from": y_step, "to": 1 - y_step, "step": y_step},
-        "a": {"Bi": 3},
-        "b": dict.fromkeys(("Al", "Co", "Fe", "Ga", "In", "Lu", "Mn", "Sc", "Yb"), 3),
-        "b_cations": 2,
-    }
-    return Space.define(Definition.model_validate({"host": "PbTiO3", "end_members": members}))
 
 
 def _measure(mapping: bool, rows: int, results: int) -> dict:

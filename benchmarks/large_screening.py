@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from growth import fine_space
 from measuring import cpu_seconds, in_fresh_process, machine, peak_megabytes, table
-from workloads import perovskites, tell
+from workloads import fine_space, perovskites, tell
 
 import matscout
 from matscout.studies.executor import Executor

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 
-STARTS = 8
+STARTS = 5
 PACKAGES = ("scikit-learn", "gpcam", "botorch", "baybe", "torch")
 
 

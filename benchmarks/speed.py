@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from measuring import cpu_seconds, machine, python_seconds, table
-from workloads import library, perovskites
+from workloads import fine_space, library, perovskites
 
 import matscout
 from matscout import files
@@ -102,8 +102,7 @@ def _curves(count: int, told: int) -> Iterator[Feature]:
 
 
 def _discovery(count: int, told: int) -> Iterator[Feature]:
-    space = read_space("bi-pbtio3")
-    candidates, truth = perovskites(space, min(count, space.count))
+    candidates, truth = perovskites(fine_space(0.02, 0.01), count)
     candidates.to_csv("candidates.csv", index=False)
     pool = candidates.assign(value=truth, outcome=np.where(truth.isna(), "failed", "made"))
     pool.to_csv("pool.csv", index=False)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from matscout import DiscoveryCampaign, MapCampaign
 from matscout.chemistry.compositions import read_formulas
+from matscout.chemistry.definition import Definition
 from matscout.chemistry.spaces import Space
 from matscout.mapping.simulate import simulate_library
 
@@ -16,6 +17,18 @@ def library(areas: int) -> tuple[pd.DataFrame, pd.Series]:
     pitch = 70 / np.ceil(np.sqrt(areas))
     table, truth = simulate_library("smooth", seed=77, grid=f"rect:70x70:{pitch:.6f}")
     return table[:areas], truth[:areas]
+
+
+def fine_space(x_step: float, y_step: float) -> Space:
+    """Bi(Me'Me'')O3-PbTiO3 with nine trivalent cations, which mix in any ratio."""
+    members = {
+        "x": {"from": x_step, "to": 0.8, "step": x_step},
+        "y": {"from": y_step, "to": 1 - y_step, "step": y_step},
+        "a": {"Bi": 3},
+        "b": dict.fromkeys(("Al", "Co", "Fe", "Ga", "In", "Lu", "Mn", "Sc", "Yb"), 3),
+        "b_cations": 2,
+    }
+    return Space.define(Definition.model_validate({"host": "PbTiO3", "end_members": members}))
 
 
 def perovskites(space: Space, count: int) -> tuple[pd.DataFrame, pd.Series]:

@@ -19,4 +19,4 @@ def test_figures_replace_only_what_is_between_their_own_markers(tmp_path):
 
 def test_helpers_are_not_taken_for_benchmarks():
     found = RUNNER["benchmarks"]()
-    assert "peers" in found and not {"run", "measuring", "peer_learners"} & set(found)
+    assert "peers_maps" in found and not {"run", "measuring", "peer_learners"} & set(found)
