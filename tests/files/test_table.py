@@ -16,6 +16,7 @@ SAVED = {
     "windows line ends": CLEAN.replace("\n", "\r\n"),
     "doubled returns": CLEAN.replace("\n", "\r\r\n"),
     "old mac line ends": CLEAN.replace("\n", "\r"),
+    "units said twice": f"{HEADER}\n,µm,µm,Ω\n{BODY}",
     "no last line end": CLEAN.strip(),
     "byte-order mark": "\ufeff" + CLEAN,
     "tabs": CLEAN.replace(",", "\t"),

@@ -34,6 +34,9 @@ def read_areas(
     table = read_map_table(path, Options(**options))
     areas = areas_of(table, read_sites(table), base)
     areas.attrs["metadata"] |= {"grid": grid} if grid else {}
+    unread = [c for c in table.columns if not c.role and c.text and c.is_numeric]
+    if len(unread) > 1 and not table.having("element", "feature"):
+        table.note(f"No elements were found among {listed(unread)} ({table.options.flag('role')}).")
     areas.attrs["notes"] = announce(table.notes)
     return areas
 

@@ -23,7 +23,7 @@ FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MAX_UNPACKED = 5 * MAX_BYTES
-_LONGEST_LINE = 1_000_000
+_LONGEST_LINE, _LONGEST_CELL = 1_000_000, csv.field_size_limit()
 _SAMPLE_LINES = 100
 _GAP, _TWO_NUMBERS = re.compile(r"\s{2,}"), re.compile(r"\d [+-]?\d")
 # A unit in brackets belongs to the word before it.
@@ -66,14 +66,13 @@ def decode(name: str, data: bytes, options: Options) -> str:
     allowed = [options.encoding] if options.encoding else _ENCODINGS
     found = from_bytes(data, cp_isolation=allowed, threshold=10, preemptive_behaviour=False)
     # Its ranking goes by prose, and can put a code page above valid UTF-8 in a table of numbers.
-    wide = 5 * data.count(0) > len(data)
-    best = max(found, key=lambda match: match.encoding == "utf_8" and not wide, default=None)
+    best = max(found, key=lambda match: match.encoding == "utf_8", default=None)
     if best is None:
         raise MatscoutError(
             f"{name} is not a table in a known encoding. Save it as CSV or xlsx, or name its "
             f"encoding, such as {options.flag('encoding')} shift_jis."
         )
-    return str(best).replace("\0", " ")
+    return str(best).replace("\0", "")
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
@@ -125,15 +124,19 @@ def _split(name: str, lines: list[str], separator: str) -> Iterator[tuple[int, l
     ended = (line + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
     number = 1
-    try:
-        for row in reader:
-            yield number, row
-            number = reader.line_num + 1
-    except csv.Error:
-        raise MatscoutError(
-            f"{name}, row {number}: a quotation mark is not closed, or a cell is far too long. "
-            "Mend that row."
-        ) from None
+    while number <= len(lines):
+        try:
+            yield number, next(reader)
+        except csv.Error:
+            line = lines[number - 1]
+            if reader.line_num > number or line.count('"') % 2 or len(line) > _LONGEST_CELL:
+                raise MatscoutError(
+                    f"{name}, row {number}: a quotation mark is not closed, or a cell is far too "
+                    "long. Mend that row."
+                ) from None
+            # Text that only begins with a quotation, as in: "Lib 7" second run
+            yield number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        number = reader.line_num + 1
 
 
 def _aligned(lines: list[str]) -> Iterator[list[str]]:

@@ -26,6 +26,7 @@ from matscout.files.units import conversion, is_unit
 from matscout.models.arrays import Floats
 
 _SAMPLE = 300
+_ALIKE = 10
 _SMALL = 100  # among numbers below this, one over a thousand is more likely a slip of the mark
 
 
@@ -102,7 +103,8 @@ class Table:
         """By heading, else by heading in any letter case and without its unit, else by number."""
         words = plain(wanted)
         return (
-            [column for column in self.columns if column.text == wanted]
+            [column for column in self.columns if not column.text and str(column.number) == wanted]
+            or [column for column in self.columns if column.text == wanted]
             or [c for c in self.columns if words in (plain(c.text), plain(c.heading.name))]
             or [column for column in self.columns if str(column.number) == wanted]
         )
@@ -129,7 +131,10 @@ class Table:
                 pass  # a dash or a date: the reading of each cell below tells which
         parts = {cell: split_unit(cell) for cell in dict.fromkeys(column.cells)}
         decimal = self._decimal(column, [text for text, _ in parts.values()])
+        unlabelled = not column.unit
         read = {cell: self._number(column, cell, *parts[cell], decimal) for cell in parts}
+        if unlabelled and column.unit:
+            self._check_bare(column, read, {cell for cell in parts if not parts[cell][1]})
         return np.array([read[cell] for cell in column.cells], float)
 
     def _number(self, column: Column, cell: str, text: str, unit: str, decimal: str) -> float:
@@ -147,6 +152,18 @@ class Table:
             f"the row out with {self.options.flag('skip_rows')}.",
             column.cells.index(cell),
         )
+
+    def _check_bare(self, column: Column, read: dict[str, float], bare: set[str]) -> None:
+        """Beside 250 mΩ or 5k, a bare number of quite another size is hardly in that unit."""
+        sizes = {cell: abs(number) for cell, number in read.items() if 0 < abs(number) < np.inf}
+        known = [size for cell, size in sizes.items() if cell not in bare] or [0, np.inf]
+        low, high = min(known) / _ALIKE, max(known) * _ALIKE
+        if odd := next((cell for cell in sizes if not low <= sizes[cell] <= high), None):
+            raise self.error(
+                f"{odd} under {column.label} has no unit, and others are in {column.unit}. Put a "
+                "unit in the heading.",
+                column.cells.index(odd),
+            )
 
     def _point_is_decimal(self, column: Column) -> bool:
         if self.options.decimal:

@@ -10,14 +10,14 @@ import pandas as pd
 
 from matscout.files.columns import Column, Table, listed
 from matscout.files.headings import plain, share_in
-from matscout.files.table import PREAMBLE
+from matscout.files.table import PREAMBLE, REMARK
 from matscout.models.arrays import Floats
 
 _OTHER_MEANING = {"V": "volts", "I": "amperes", "Y": "a position"}
 # Also the usual symbols of polarisation, humidity, the Hall and Reynolds numbers and so on.
 _DOUBTFUL = {"Pr", "Rh", "Re", "Hf", "In", "As", "Ts", "Ta", "Sr"}
 _MOST_DOUBTS = 8
-_SUM_TOLERANCE = 0.03
+_SUM_TOLERANCE, _EXACT_SUM = 0.03, 0.005
 _ROUNDING = 1e-4
 _BY_PREFERENCE = ("at%", "fraction", "%", "", "wt%", "mass fraction")
 
@@ -196,8 +196,13 @@ def _to_atomic_percent(table: Table, columns: list[Column], amounts: Floats) -> 
     film = np.array([column.role == "element" for column in columns])
     share = _share(table, [column for column in columns if column.role == "element"] or columns)
     sums = [_median(np.nansum(amounts[rows], axis=0)) for rows in (film, film | True)]
-    fractions = "fraction" in share or any(abs(total - 1) < 0.1 for total in sums)
+    # A workbook keeps 30% as 0.3, whatever the heading says. Dopants do not add up so exactly.
+    slack = _EXACT_SUM if share.endswith("%") else 0.1
+    fractions = "fraction" in share or any(abs(total - 1) < slack for total in sums)
     if fractions and not (share.endswith("%") and (len(columns) == 1 or _is_stated(table))):
+        if share.endswith("%"):
+            flag = table.options.flag("composition_unit")
+            table.note(f"The amounts add up to 1, and were read as fractions ({flag}).")
         amounts *= 100
         amounts[:] = amounts.round(10)
         share = "mass fraction" if share in ("wt%", "mass fraction") else "fraction"
@@ -234,6 +239,12 @@ def _share(table: Table, columns: list[Column]) -> str:
             f"the amounts are in different units ({listed(sorted(labelled))}). Export them in one, "
             f"or name it with {table.options.flag('composition_unit')}."
         )
-    above = [share_in(left.text) for left in table.left_out if left.reason == PREAMBLE]
-    above = [share for share in above if share in ("at%", "wt%", "mass fraction")]
-    return next(iter(labelled), above[-1] if above else columns[0].heading.share)
+    # The unit may stand once: above or below the table, in its corner, or over the total.
+    places = [
+        *reversed([left.text for left in table.left_out if left.reason == PREAMBLE]),
+        *(left.text for left in table.left_out if left.reason == REMARK),
+        *(column.cells[0] for column in table.having("unit")),
+        *(c.text for c in table.columns if c.number == 1 or c.heading.role == "ignore"),
+    ]
+    beside = (share for share in map(share_in, places) if share in ("at%", "wt%", "mass fraction"))
+    return next(iter(labelled), next(beside, columns[0].heading.share))

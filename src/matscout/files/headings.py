@@ -10,12 +10,16 @@ from functools import lru_cache
 from matscout.chemistry.periodic import SYMBOLS
 from matscout.files.units import is_unit
 
-_PLACE = r"(stage|spot|pos|position|coord|coordinate|sample|probe|wafer|abs|motor|koordinate)"
+_PLACE = (
+    r"(stage|spot|pos|position|coord|coordinate|sample|probe|wafer|abs|motor|koordinate|location"
+    r"|loc|axis|cent(er|re)|wert)"
+)
 _COUNT = r"(id|index|idx|no|nr|num|number|label|name|code|#)"
 _THING = r"(area|point|spot|site|sample|spectrum|position|pos|ma|measurement area|candidate|probe)"
 _ROLES = {
     "x": rf"({_PLACE} ?)*x( ?{_PLACE})*",
     "y": rf"({_PLACE} ?)*y( ?{_PLACE})*",
+    "matrix": r"y ?[/\\] ?x",
     "id": rf"key|{_COUNT}|{_THING}( ?{_COUNT})?|pt #|(run|batch|exp|experiment|entry) ?{_COUNT}"
     r"|run|experiment|specimen|punkt|messpunkt|spektrum",
     "touchdown": rf"(touchdown|touch|contact|repeat|repetition|replicate)( {_COUNT})?",
@@ -25,7 +29,9 @@ _ROLES = {
     "formula": r"((chemical|nominal|pretty|reduced|target|full) )?(formula|composition)"
     r"|compound|material|formel|zusammensetzung",
     "outcome": r"outcome|status|success(ful)?|made|formed|forms|formability|formable|stable"
-    r"|feasible|(single|pure) phase|phase pure|synthesi[sz]ed|(is )?perovskite( formed)?",
+    r"|feasible|(single|pure) phase|phase pure|synthesi[sz]ed|(is )?perovskite"
+    r"|(phase|perovskite|compound) form(ed|ation)|did it (form|work)|worked"
+    r"|synthesis (success(ful)?|outcome|result)|successful synthesis",
     "failed": r"fail(ed|ure)?",
     "purity": r"(phase )?purity|(perovskite )?phase fraction",
     "unit": r"units?|einheit",
@@ -40,9 +46,10 @@ _ROLES = {
 _SHARES = {
     "at%": r"at(om(ic)?)? ?(%|pct|percent(age)?|conc(entration)?)|% ?at|mol(e|ar)? ?(%|percent)"
     r"|a%|atomic|atom|at$",
-    "wt%": r"(wt|weight|mass|gew|masse|w) ?(%|pct|percent(age)?|conc(entration)?)|% ?(wt|w/w)|wt$",
-    "mass fraction": r"(mass|weight|wt) frac(tion)?",
-    "fraction": r"((atomic|at|mole|molar|mol) )?frac(tion)?",
+    "wt%": r"(wt|weight|mass|gew|massen?|ms?|w) ?(%|pct|percent(age)?|conc(entration)?)|wt$"
+    r"|(%|percent) ?(by )?(wt|weight|mass|w/w|m/m)",
+    "mass fraction": r"(mass|weight|wt) ?frac(tion)?",
+    "fraction": r"((atomic|at|mole|molar|mol) ?)?frac(tion)?",
     "%": r"%|percent|pct",
 }
 _SIGNAL = re.compile(
@@ -51,9 +58,13 @@ _SIGNAL = re.compile(
 )
 _FILLER = re.compile(
     r"\b((layer|lyr|film) ?#? ?\d*|substrate|content|conc(entration)?|norm(ali[sz]ed)?|edx|eds|xrf"
-    r"|composition|amount|of)\b"
+    r"|xps|composition|amount|of|mean|avg|nominal)\b"
 )
-_LINE = re.compile(r"([a-z]{1,2}?)(?: ?[klm](?:[aαbβ]\d?)?(?: series)?)?")
+_LINE = re.compile(
+    r"([a-z]{1,2}?)(?: ?[klm](?:[aαbβ]\d?)?(?: series)?| ?[1-5][spdf](?: ?[1357]/2)?)?"
+)
+_GLUED = re.compile(r"^(?:x([A-Z][a-z]?)$|[xc]\(([A-Z][a-z]?)\)|([A-Z][a-z]?)(?=[AaWw]t\.? ?%))")
+_GLUED_LENGTH = re.compile(r"(?i)^([xy])[-.]?([mcuµ]m)$")
 # As headings these mean Curie temperature, number, roughness, pascal and so on.
 _UNLIKELY = {
     "Tc", "No", "Ra", "Pa", "At", "Am", "Es", "Cm", "Fm", "Md", "Np", "Po", "Pm", "Ac", "Fr", "Rn",
@@ -100,14 +111,15 @@ def is_qualifier(text: str) -> bool:
 def parse_heading(text: str, group: str = "") -> Heading:
     """`group` is the heading above this one, which may span several columns."""
     text = " ".join(unicodedata.normalize("NFKC", text[:200]).replace("μ", "µ").split())
+    text = _GLUED_LENGTH.sub(r"\1 (\2)", _GLUED.sub(r"\1\2\3 ", text)).strip()
     name, unit = _name_and_unit(text)
     words = plain(text if _FILLER.search(plain(unit)) else name)
     role = next((role for role, form in _ROLES.items() if re.fullmatch(form, words)), "")
     share = share_in(text)
     if role in ("x", "y") and share:
         role = ""
-    if role == "time" and is_unit(unit):
-        role = ""  # a duration, which may well be a condition of synthesis
+    if role in ("time", "id") and is_unit(unit):
+        role = ""  # a duration, or an area in mm²
     element = "" if role not in ("", "y") else _element(text, share or share_in(group))
     if element == "Y" and _SIGNAL.search(plain(text)):
         role = ""
@@ -174,5 +186,5 @@ def _element(text: str, share: str) -> str:
     symbol = words.title() if words.title() in SYMBOLS else match[1].title() if match else ""
     if symbol not in SYMBOLS or (symbol in _UNLIKELY and not share):
         return ""
-    names_line = not text.endswith((")", "]")) and re.search(r".[KLM]", text)
+    names_line = not text.endswith((")", "]")) and re.search(r".[KLM]|\d[spdf]", text)
     return symbol if symbol.lower() == words or share or names_line else ""

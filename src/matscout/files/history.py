@@ -25,8 +25,9 @@ from matscout.files.outcomes import (
     read_outcomes,
     read_purities,
 )
+from matscout.files.properties import find_properties
 from matscout.files.results import in_unit, variances_of
-from matscout.files.samples import category, find_properties, read_sample_table
+from matscout.files.samples import category, read_sample_table
 from matscout.files.sites import as_keys, find_keys
 from matscout.files.units import conversion
 from matscout.files.values import keep_standing_results, measured_rows
@@ -73,7 +74,7 @@ class History:
                 facts = [fact(name, value) for name, value in told.items()]
                 facts += [f"({name})={value}" for name, value in beside.items()]
                 tell = partial(self._tell, key, told, beside, variances[index], note)
-                records.append(Record(index, key, facts, tell))
+                records.append(Record(index, key, facts, tell, [*told.items()]))
         return table, records
 
     def _implied(self, table: Table, has_value: bool, has_purity: bool) -> str | None:
@@ -86,7 +87,11 @@ class History:
             None,
             UNKNOWN,
         )
-        columns = find_properties(table, list(self.units), "value" in self.units or not judged)
+        # A column of another name can be a named property only if its unit says so.
+        unit = next(iter(self.units.values()))
+        fits = any(unit and conversion(c.unit, unit) for c in table.columns if not c.role)
+        guess = "value" in self.units or (fits and not judged)
+        columns = find_properties(table, list(self.units), guess)
         if not columns and (not judged or table.options.empty_is_failed):
             flag = table.options.flag
             raise table.error(
@@ -150,7 +155,7 @@ class _Samples:
 
     def _column(self, name: str) -> Column | None:
         if name.strip().lower() == "formula":
-            return self._table.one("formula")
+            return self._formula_column()
         wanted = parse_heading(name)
         free = [
             c for c in self._table.columns
@@ -163,6 +168,17 @@ class _Samples:
         for column in found[:1]:
             column.role, column.reads_as = "feature", name
         return next(iter(found), None)
+
+    def _formula_column(self) -> Column | None:
+        """Formulas that cannot be read are to be reported, and not replaced by sample numbers."""
+        table = self._table
+        keyed = any(plain(c.text) == "key" or not c.is_numeric for c in table.having("id"))
+        for column in table.columns:
+            if column.heading.role == "formula" and not (
+                keyed or column.role or table.one("formula")
+            ):
+                column.role = "formula"
+        return table.one("formula")
 
     def _cells(self, column: Column, name: str, known: pd.Series) -> list[Any]:
         if column.role == "formula":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
@@ -14,6 +15,7 @@ import numpy as np
 from matscout.errors import MatscoutError
 from matscout.files.columns import Table, announce
 from matscout.files.curves import open_curves
+from matscout.files.headings import plain
 from matscout.files.history import History
 from matscout.files.joining import join, off_the_areas
 from matscout.files.ledger import Imported, Ledger, Record, earlier_imports, fact
@@ -21,12 +23,16 @@ from matscout.files.options import Options
 from matscout.files.results import as_told, readings_of
 from matscout.files.roles import read_map_table
 from matscout.files.sites import Sites, read_sites
+from matscout.files.values import is_export
 from matscout.store.campaign import RESULT, Campaign
 from matscout.store.entries import Key
 
 if TYPE_CHECKING:
     from matscout.discovery.campaign import DiscoveryCampaign
     from matscout.mapping.campaign import MapCampaign
+
+_ROUNDING = 1e-3  # of a number that a spreadsheet has saved as it shows it
+_ROW_COUNTER = re.compile(r"|no|nr|num|number|#|run|entry|experiment")
 
 
 def import_results(
@@ -99,11 +105,25 @@ def _read(
 
 
 def _not_our_own(campaign: Campaign, table: Table, records: list[Record]) -> list[Record]:
-    """An export repeats what a campaign was told. It is no second measurement."""
-    if not table.named("matscout_version"):
+    """An export repeats what a campaign was told, or its mean. It is no second measurement."""
+    if not is_export(table):
         return records
-    told = {entry.key for entry in campaign.entries() if entry.action == RESULT}
-    return [record for record in records if record.key not in told]
+    told: dict[Key | None, dict[str, list[float]]] = {}
+    for entry in campaign.entries():
+        if entry.action == RESULT:
+            readings = [value for row in entry.data.get("readings", ()) for value in row]
+            for name, values in entry.data.get("values", {"": readings}).items():
+                told.setdefault(entry.key, {}).setdefault(name, []).extend(values)
+
+    def is_ours(record: Record) -> bool:
+        for name, value in record.values:
+            own = [number for number in told[record.key].get(name, ()) if math.isfinite(number)]
+            slack = _ROUNDING * abs(value)
+            if math.isfinite(value) and not (own and min(own) - slack <= value <= max(own) + slack):
+                return False
+        return True
+
+    return [record for record in records if not (record.key in told and is_ours(record))]
 
 
 def _keys(
@@ -115,6 +135,18 @@ def _keys(
         raise table.error(
             f"the areas were not keyed by the ids of {metadata['source']}, so these ids could "
             f"mean either. Add x and y, or give {table.options.flag('join')} id for the keys."
+        )
+    counter = table.one("id")
+    if (
+        counter
+        and _ROW_COUNTER.fullmatch(plain(counter.text))
+        and not (counter.stated or table.options.join or table.having("x", "element"))
+        and 1 < len(sites) < len(areas)
+        and sites.ids == [*range(1, len(sites) + 1)]
+    ):
+        raise table.error(
+            f"{counter.label} seems only to count the rows. Add the areas' keys or positions, or "
+            f"give {table.options.flag('join')} id if these are areas 1 to {len(sites)}."
         )
     earlier = [data.get("origin") for data in earlier_imports(campaign)]
     hints = [metadata["origin"]] if np.hypot(*metadata.get("origin") or (0, 0)) > 5 else []
@@ -160,10 +192,9 @@ def _readings(
     touchdowns = map(np.asarray, readings.groupby(["site", "touchdown"]).indices.values())
     for rows in sorted(touchdowns, key=lambda rows: int(rows[0])):
         if (key := keys[columns["site"][rows[0]]]) is not None:
-            facts = [fact("", value) for value in columns["value"][rows]]
-            records.append(
-                Record(places[columns["row"][rows[0]]], key, facts, partial(tell, key, rows))
-            )
+            values = [("", value) for value in columns["value"][rows]]
+            index, facts = places[columns["row"][rows[0]]], [fact(*pair) for pair in values]
+            records.append(Record(index, key, facts, partial(tell, key, rows), values))
     return table, records
 
 

@@ -179,7 +179,8 @@ def _by_position(
     table: Table, sites: Sites, aligner: Aligner, points: Floats, origins: Sequence[Sequence[float]]
 ) -> Join:
     stated, flag = table.options.origin is not None, table.options.flag("origin")
-    if len(points) > _TELLING_POINTS and np.abs(points).max() < aligner.tolerance / 10:
+    tiny = len(points) > 1 and np.abs(points).max() < aligner.tolerance / 10
+    if tiny and not table.options.position_unit:
         raise table.error(f"the positions are tiny. Give {table.options.flag('position_unit')}.")
     direct = aligner.overlay(points)
     fits = [direct] if direct.is_complete or (stated and direct.share > 0) else []

@@ -27,6 +27,7 @@ class Record:
     key: Key
     facts: Sequence[str]
     tell: Callable[[list[int], str], object]  # given which of the facts are new, and a token
+    values: Sequence[tuple[str, float]] = ()  # the numbers among the facts, by property
 
 
 @dataclass(frozen=True)

@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from matscout.files.columns import Column, Table
+from matscout.files.headings import plain
 from matscout.files.numbers import is_missing
 from matscout.models.arrays import Floats
 
 MADE, FAILED, ABORTED, UNKNOWN = "made", "failed", "aborted", "unknown"
 _YES = {
-    "yes",
-    "y",
-    "true",
-    "t",
-    "1",
-    "+",
-    "✓",
-    "✔",
-    "☑",
-    "ja",
-    "j",
-    "wahr",
-    "oui",
-    "vrai",
-    "si",
-    "sí",
-}
+    "yes", "y", "true", "t", "1", "+", "✓", "✔", "☑", "ja", "j", "wahr", "oui", "vrai", "si", "sí",
+}  # fmt: skip
 _NO = {"no", "n", "false", "f", "0", "-1", "✗", "✘", "❌", "nein", "falsch", "non", "faux"}
 _WORDS = {
     word: outcome
@@ -41,6 +29,9 @@ _WORDS = {
     for word in words.split("|")
 }
 _NOT_YET = {"planned", "todo", "to do", "in progress", "running"}
+_ABOUT_PHASES = re.compile(r"(.* )?(phases?|xrd|product|structure|synthesis)( .*)?")
+_YES_IS_MADE = re.compile(r"pure|formation|(pure|single|perovskite) (phase|perovskite)( .*)?")
+_YES_IS_FAILED = re.compile(r"impurit(y|ies)|(second(ary)?|impurity) phases?( present)?")
 
 
 def outcome_word(cell: str) -> str | None:
@@ -58,6 +49,19 @@ def _read(cell: str, negated: bool, dash_is_no: bool) -> str | None:
 def holds_outcomes(column: Column) -> bool:
     known = sum(bool(_read(cell, False, False)) for cell in column.sample)
     return 2 * known > len(column.sample)
+
+
+def role_by_content(column: Column) -> str:
+    """For a heading that could be about the outcome, if its cells are."""
+    words = plain(column.heading.name)
+    if column.is_numeric and set(column.sample) != {"0", "1"}:
+        return ""
+    if _YES_IS_FAILED.fullmatch(words) or _YES_IS_MADE.fullmatch(words):
+        role = "failed" if _YES_IS_FAILED.fullmatch(words) else "outcome"
+        return role if holds_outcomes(column) else ""
+    judged = 2 * sum(bool(outcome_word(cell)) for cell in column.sample) > len(column.sample)
+    failures = any(outcome_word(cell) == FAILED for cell in column.sample)
+    return "outcome" if _ABOUT_PHASES.fullmatch(words) and judged and failures else ""
 
 
 def read_outcomes(table: Table) -> list[str]:

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from matscout.files.columns import Column, Table, announce, listed
-from matscout.files.numbers import is_fault
+from matscout.files.numbers import is_fault, to_float
 from matscout.files.options import Options
 from matscout.files.roles import read_map_table
 from matscout.files.sites import Sites, read_sites
 from matscout.files.units import conversion
-from matscout.files.values import find_value, measured_rows, ohms_law
+from matscout.files.values import find_value, is_export, measured_rows, ohms_law, property_name
 from matscout.mapping.readings import OVERFLOW
 from matscout.models.arrays import Floats
 
@@ -34,7 +34,10 @@ def read_results(path: str | Path, **options: Any) -> pd.DataFrame:
     table = read_map_table(path, Options(**options))
     sites = read_sites(table)
     readings = readings_of(table, sites)
-    places = sites.frame().reset_index(drop=sites.ids is None).take(readings["site"].to_numpy())
+    if sites.ids is None and sites.points is None:
+        table.note("It has no ids or positions, so the areas were numbered by their order.")
+    places = sites.frame().reset_index(drop=sites.ids is None and sites.points is not None)
+    places = places.take(readings["site"].to_numpy())
     results = pd.concat([places.reset_index(drop=True), readings.drop(columns="site")], axis=1)
     results.attrs = readings.attrs | {"notes": announce(table.notes)}
     return results
@@ -49,19 +52,18 @@ def readings_of(table: Table, sites: Sites, name: str = "", unit: str = "") -> p
         for column in columns:
             values, unit = in_unit(table, column, unit)
             parts.append(_flagged(values, column.cells))
-        name = (
-            re.sub(r"\W*\d+$", "", columns[0].heading.name)
-            if parts[1:]
-            else columns[0].heading.name
-        )
+        name = property_name(table, columns[0])
+        name = re.sub(r"[\W_]*\d+$", "", name) if parts[1:] else name
     else:
         columns, values, unit = _resistance(table, unit)
         name, parts = "R", [_flagged(values, columns[0].cells)]
     shared = _beside_readings(table, sites, columns[0], unit)
     readings = pd.concat([shared.join(part) for part in parts]).sort_index(kind="stable")
+    if not is_export(table):
+        faults = _faults_beside(table)[readings.index]
+        readings["value"] = readings["value"].mask(faults != "")
+        readings["flag"] = np.where(faults == "", readings["flag"], faults)
     readings.loc[~measured_rows(table)[readings.index], ["value", "flag"]] = math.nan, MISSING
-    if table.named("matscout_version") and table.named("property"):
-        name = table.named("property")[0].cells[0]
     leading = ["site", "value", "flag"]
     readings = readings[leading + [column for column in readings if column not in leading]]
     readings = readings.reset_index(drop=True)
@@ -130,6 +132,19 @@ def _flagged(values: Floats, cells: Any) -> pd.DataFrame:
         failed = ERROR if is_fault(cells[index]) else MISSING
         flags[index] = OVER_RANGE if np.isinf(values[index]) else failed
     return pd.DataFrame({"value": np.where(flags == "", values, math.nan), "flag": flags})
+
+
+def _faults_beside(table: Table) -> np.ndarray:
+    """Some meters write 0 for a reading that went wrong, and say so in the next column."""
+    for column in table.named("status") + table.named("flag"):
+        # Pass and fail judge a good reading against a specification.
+        words = {
+            cell for cell in set(column.cells) if is_fault(cell) and "fail" not in cell.lower()
+        }
+        if words and not column.stated:
+            flags = {w: OVER_RANGE if to_float(w, ".") == math.inf else ERROR for w in words}
+            return np.array([flags.get(cell, "") for cell in column.cells], object)
+    return np.full(len(table.rows), "", object)
 
 
 def _beside_readings(table: Table, sites: Sites, value: Column, unit: str) -> pd.DataFrame:

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
-from matscout.files.columns import Table, listed
+from matscout.files.columns import Column, Table, listed
 from matscout.files.composition import find_elements
 from matscout.files.headings import plain
 from matscout.files.numbers import is_number
 from matscout.files.options import Options
-from matscout.files.shapes import from_polar, turn_if_sideways
+from matscout.files.shapes import from_matrix, from_polar, turn_if_sideways
+from matscout.files.sites import as_keys
 from matscout.files.table import read_table
 from matscout.files.values import RESISTANCE, keep_standing_results
 
 _BY_HEADING = {"x", "y", "id", "touchdown", "time", "note", "unit", "variance", "deviation"}
+_A_PLACE = re.compile(r"area|spot|point|pt|pos|ma\b|punkt")
+_A_COUNT = re.compile(r"index|idx|no|nr|num|number|#|run")
 
 
 def read_map_table(path: str | Path, options: Options, name: str = "") -> Table:
@@ -29,6 +33,7 @@ def read_map_table(path: str | Path, options: Options, name: str = "") -> Table:
 
 
 def assign_roles(table: Table) -> None:
+    from_matrix(table)
     turn_if_sideways(table)
     from_polar(table)
     stated = {column.role for column in table.columns}
@@ -58,10 +63,23 @@ def _settle_positions(table: Table) -> None:
             column.role = ""
 
 
+def _best_id(columns: list[Column]) -> Column:
+    """Beside a spot's number, an index only counts the rows. A peak's area is no id either."""
+    spots = any(_A_PLACE.search(plain(c.text)) and len(set(c.cells)) > 1 for c in columns)
+
+    def fitness(column: Column) -> tuple[bool, bool, bool, int]:
+        words, distinct = plain(column.text), len(set(column.cells))
+        whole = not column.is_numeric or isinstance(as_keys(column.sample)[0], int)
+        counts = spots and distinct == len(column.cells) and _A_COUNT.fullmatch(words)
+        return whole, words in ("area", "key"), not counts, distinct
+
+    return max(columns, key=fitness)
+
+
 def _settle_id(table: Table) -> None:
     columns = table.having("id")
     if columns:
-        best = max(columns, key=lambda c: (plain(c.text) in ("area", "key"), len(set(c.cells))))
+        best = _best_id(columns)
         for column in columns:
             column.role = "id" if column is best and any(column.cells) else ""
         return

@@ -18,23 +18,32 @@ from matscout.files.columns import Column, Table, announce, listed
 from matscout.files.headings import plain
 from matscout.files.numbers import is_missing
 from matscout.files.options import Options
-from matscout.files.outcomes import holds_outcomes, read_outcomes, read_purities
+from matscout.files.outcomes import holds_outcomes, read_outcomes, read_purities, role_by_content
+from matscout.files.properties import claim_property, find_properties, seems_measured
 from matscout.files.results import in_unit
 from matscout.files.sites import as_keys
 from matscout.files.table import read_table
-from matscout.files.values import measured_rows
+from matscout.files.values import measured_rows, property_name
 
-_SYNONYMS = {"curietemperature": "tc", "curietemp": "tc", "curiepoint": "tc", "eg": "bandgap"}
 _WRITTEN_BY_US = re.compile(
     r"matscout version|settings|property|(.* )?(lower|upper|source)|p success"
 )
+_REST = re.compile(r"\(1 ?[-–−] ?x\)|(?<![\d.])1 ?[-–−] ?x(?!/)")
+_X = re.compile(r"(?<![\d.])(?:\(x\)|x(?![\d./]))")
 
 
 def read_candidates(
-    path: str | Path, *, properties: Sequence[str] = (), **options: Any
+    path: str | Path,
+    *,
+    properties: Sequence[str] = (),
+    features: Sequence[str] = (),
+    **options: Any,
 ) -> pd.DataFrame:
-    """A `formula` column, numbers and categories; never names, notes, outcomes or `properties`."""
-    table = read_sample_table(path, Options(**options))
+    """A `formula` column, numbers and categories; never names, notes, outcomes or results.
+
+    The columns named in `features` are kept whatever they sound like.
+    """
+    table = read_sample_table(path, Options(**options), features)
     for name in properties:
         claim_property(table, name)
     candidates = candidates_of(table)
@@ -50,8 +59,8 @@ def read_pool(
     names = [name for name in properties if name != "value"]
     columns = find_properties(table, names or ["value"], guess=False)
     if not names and not columns:
-        gappy = [c for c in table.columns if not c.role and c.is_numeric and "" in c.cells]
-        columns = {"value": gappy[0]} if len(gappy) == 1 else {}
+        measured = [column for column in table.columns if seems_measured(table, column)]
+        columns = {"value": measured[0]} if len(measured) == 1 else {}
     if missing := [name for name in names or ["value"] if name not in columns]:
         raise table.error(
             f"none of {listed(table.columns, 12)} is known to hold {missing[0]}. Name the column "
@@ -61,7 +70,7 @@ def read_pool(
         column.role = "value"
     candidates, values, units = candidates_of(table), {}, {}
     for name, column in columns.items():
-        label = name if names else column.heading.name
+        label = name if names else property_name(table, column)
         numbers, units[label] = in_unit(table, column, "")
         values[label] = np.where(measured_rows(table, name), numbers, np.nan)
     results = pd.DataFrame(values, candidates.index).replace([np.inf, -np.inf], np.nan)
@@ -79,20 +88,44 @@ def read_sample_table(path: str | Path, options: Options, features: Sequence[str
     table = read_table(path, options)
     stated = {column.role.replace("failed", "outcome") for column in table.columns}
     ours = bool(table.named("matscout_version"))
+    _fill_in_x(table)
     for column in table.columns:
         if column.text in features and not column.stated and column.text != "formula":
             column.role = "feature"
         elif ours and not column.stated and _WRITTEN_BY_US.fullmatch(plain(column.heading.name)):
             column.role = "ignore"
-        elif not column.stated:
+        elif not column.role:
             role = _role(column)
             column.role = (
                 "ignore" if role.replace("failed", "outcome") in stated - {"", "note"} else role
             )
+    for column in table.columns:
+        if not (column.role or table.having("outcome", "failed", "purity")):
+            column.role = role_by_content(column)
+            if column.role:
+                table.note(f"{column.label} was read as the outcome ({options.flag('role')}).")
     _settle_formula(table)
     for column in sorted(table.having("id"), key=lambda c: plain(c.text) != "key")[1:]:
         column.role = "ignore"
     return table
+
+
+def _fill_in_x(table: Table) -> None:
+    """A series is often one formula, such as Ba1-xSrxTiO3, beside a column x."""
+    shares = [c for c in table.named("x") if c.is_numeric and not (c.stated or c.unit)]
+    series = [c for c in table.columns if any(map(_REST.search, c.sample))] if shares else []
+    for column in series:
+        if column.heading.role == "formula" or column.role == "formula":
+            column.cells = [*map(_with_x, column.cells, table.numbers(shares[0]))]
+            column.role = "formula"
+            shares[0].role, shares[0].reads_as = "ignore", f"x in {column.label}"
+
+
+def _with_x(formula: str, x: float) -> str:
+    if not (0 <= x <= 1 and _REST.search(formula)):
+        return formula
+    rest, share = (np.format_float_positional(round(n, 12), trim="-") for n in (1 - x, x))
+    return _X.sub(share, _REST.sub(rest, formula))
 
 
 def _role(column: Column) -> str:
@@ -136,49 +169,12 @@ def _settle_formula(table: Table) -> None:
                 return
 
 
-def _compact(text: str) -> str:
-    words = plain(text).replace(" ", "")
-    return _SYNONYMS.get(words, words)
-
-
-def claim_property(table: Table, name: str) -> Column | None:
-    """The column of a property: of that name, or else with that name among its words."""
-    free = [c for c in table.columns if c.role in ("", "value") and not c.reads_as]
-    numeric = [c for c in free if (c.is_numeric or not c.sample) and not c.heading.signal]
-    found = (
-        [column for column in free if name in (column.text, column.heading.name)]
-        or [column for column in free if _compact(column.heading.name) == _compact(name)]
-        or [c for c in numeric if len(name) > 1 and f" {plain(name)} " in f" {plain(c.text)} "]
-    )
-    if len(found) > 1:
-        raise table.error(
-            f"{name} could be {listed(found)}. Name its column with {table.options.flag('value')}, "
-            f"or drop one with {table.options.flag('role')} {found[1].number}=ignore."
-        )
-    for column in found:
-        column.role, column.reads_as = "value", name
-        column.unit = "" if column.text == name else column.unit
-    return next(iter(found), None)
-
-
-def find_properties(table: Table, names: Sequence[str], guess: bool) -> dict[str, Column]:
-    stated = [column for column in table.having("value") if column.stated]
-    if len(names) == 1 and stated:
-        return {names[0]: stated[0]}
-    found = {name: column for name in names if (column := claim_property(table, name))}
-    if len(names) > 1 or found:
-        return found
-    free = [column for column in table.columns if not column.role and column.is_numeric]
-    rivals = table.having("value") or (free if guess else [])
-    if len(rivals) == 1:
-        rivals[0].role = "value"
-        if rivals[0].heading.role != "value":
-            table.note(f"The result is {rivals[0].label} ({table.options.flag('value')}).")
-        return {names[0]: rivals[0]}
-    return {}
-
-
 def candidates_of(table: Table) -> pd.DataFrame:
+    if measured := [column for column in table.columns if seems_measured(table, column)]:
+        flag = table.options.flag("role")
+        table.note(f"Taken for results, not features: {listed(measured)} ({flag} COLUMN=feature).")
+        for column in measured:
+            column.role = "ignore"
     used = [c for c in table.columns if c.role in ("", "formula", "feature", "category", "element")]
     used = [column for column in used if any(column.cells)]
     if not used:

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from matscout.files.cells import check_size
 from matscout.files.columns import Column, Table
 from matscout.files.headings import parse_heading, plain
-from matscout.files.numbers import to_float, unambiguous
+from matscout.files.numbers import is_missing, is_number, to_float, unambiguous
 from matscout.files.options import Options
 from matscout.files.units import conversion
 
@@ -36,6 +37,29 @@ def turn_if_sideways(table: Table) -> None:
     ]
     table.rows, table.row_word = [column.number for column in spectra], "column"
     table.note("It has a row for each element, and was read with a column for each area.")
+
+
+def from_matrix(table: Table) -> None:
+    """x across and y down. Curves are laid out alike, so the corner or the user has to say so."""
+    first, *others = table.columns
+    down = first.role or ("y" if first.heading.role == "matrix" else "")
+    if down not in ("x", "y") or len(others) < 2 or not all(is_number(c.text) for c in others):
+        return
+    across = "x" if down == "y" else "y"
+    check_size(table.name, len(others) * len(table.rows), 3)
+    cells = {
+        across: [column.text for _ in table.rows for column in others],
+        down: [cell for cell in first.cells for _ in others],
+        "value": [cell for row in zip(*(c.cells for c in others), strict=True) for cell in row],
+    }
+    table.columns = [
+        Column(number, role, cells[role], role=role) for number, role in enumerate(cells, 1)
+    ]
+    for column in table.columns[:2]:
+        column.unit = first.unit
+    table.rows = [row for row in table.rows for _ in others]
+    table.leave_out(map(is_missing, cells["value"]), "an empty cell of the matrix")
+    table.note(f"It was read as a matrix, with {across} across and {down} down.")
 
 
 def from_polar(table: Table) -> None:

@@ -20,15 +20,16 @@ from matscout.files.columns import Table, announce
 from matscout.files.imports import import_results
 from matscout.files.options import Options
 from matscout.files.outcomes import FAILED, UNKNOWN, read_outcomes, read_purities
+from matscout.files.properties import find_properties
 from matscout.files.samples import (
     candidates_of,
-    find_properties,
     read_candidates,
     read_pool,
     read_sample_table,
 )
 from matscout.files.spaces import is_space, read_space
 from matscout.files.units import conversion
+from matscout.files.values import property_name
 
 UNNAMED = "value"
 File = str | Path
@@ -78,7 +79,12 @@ def start_discovery(
     if table is None or is_space(table):
         candidates = read_space(space or str(table)).candidates()
     else:
-        candidates = read_candidates(table, properties=_named(options), **(reading or {}))
+        candidates = read_candidates(
+            table,
+            properties=_named(options),
+            features=options.get("features") or (),
+            **(reading or {}),
+        )
     features = choose_features(
         checked_candidates(candidates), _named(options), options.get("features")
     )
@@ -129,9 +135,12 @@ def _labels(
     # A file about outcomes may hold some other number, such as a firing temperature.
     for table in sorted(tables, key=_states_outcomes):
         for name, column in find_properties(table, list(units), guess=unnamed).items():
-            units[name] = units[name] or reading.get("value_unit") or column.unit
+            beside = [c.cells[0] for c in table.having("unit")]
+            units[name] = next(
+                filter(None, [units[name], reading.get("value_unit"), column.unit, *beside]), ""
+            )
             if unnamed:
-                return {"name": column.heading.name, "unit": units[name]}
+                return {"name": property_name(table, column), "unit": units[name]}
     return {"unit": units}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -25,6 +26,7 @@ from matscout.files.options import Options
 
 PREAMBLE, SUMMARY, REMARK = "above the table", "a summary", "a remark"
 _AGAIN, _TITLE = "the header again", "the title of a block"
+_WORD = re.compile(r"\b[a-z]{2,}\b")
 _BARE_COLUMNS = 4
 _REGULAR_ROWS = 20  # so many rows of one length show that a program wrote the file
 
@@ -118,7 +120,7 @@ def _stacked(rows: list[list[str]], index: int) -> tuple[list[str], list[str], i
             # One element often spans its amount, its error and its intensity.
             merged.append(name or (merged[-1] if merged and unit and merged[-1] in SYMBOLS else ""))
         names = [
-            name if is_missing(unit) or unit.lower() in ("unit", "units") else f"{name} ({unit})"
+            name if _adds_nothing(unit, name) else f"{name} ({unit})"
             for name, unit in zip_longest(merged, units, fillvalue="")
         ]
         start += 1
@@ -131,6 +133,10 @@ def _stacked(rows: list[list[str]], index: int) -> tuple[list[str], list[str], i
     for place in range(1, len(above)):
         above[place] = above[place] or above[place - 1]
     return names, above, start
+
+
+def _adds_nothing(unit: str, name: str) -> bool:
+    return is_missing(unit) or unit.lower() in ("unit", "units") or unit == parse_heading(name).unit
 
 
 def _read_body(table: Table, cells: Cells, names: list[str], start: int) -> list[list[str]]:
@@ -228,7 +234,9 @@ def _is_remark(row: list[str], first: str, numeric: list[bool], place: int) -> b
     if len(numeric) == 1:
         return first.startswith("#") and is_text(first)
     among_numbers = any(numeric[place : place + 1])
-    return is_text(first) and (among_numbers or first.startswith("#") or ": " in f"{first} ")
+    prose = len(numeric) > 2 and len(_WORD.findall(first)) > 2
+    marked = first.startswith("#") or ": " in f"{first} "
+    return is_text(first) and (among_numbers or marked or prose)
 
 
 def _apply_roles(table: Table) -> None:

@@ -91,6 +91,8 @@ def _rows(frame: pd.DataFrame, about: dict[str, Any] | None) -> Iterator[list[An
 
 
 def _plain(cell: Any) -> Any:
+    if cell is None or type(cell) in (str, int):
+        return cell
     if isinstance(cell, float):
         return float(cell) if math.isfinite(cell) else None if math.isnan(cell) else str(cell)
     value = jsonable(cell)
