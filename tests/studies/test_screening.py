@@ -74,3 +74,15 @@ def test_what_cannot_screen_is_refused(campaign, space):
         screen_space(plain, space)
     with pytest.raises(MatscoutError, match="no results"):
         screen_space(matscout.DiscoveryCampaign(space.candidates()), space)
+
+
+def test_elements_that_are_new_to_the_campaign_rank_alike_in_any_chunks(space):
+    tried = {"0.2BiFeO3-0.8PT": 810.0, "0.4BiFeO3-0.6PT": 850.0, "0.3BiScO3-0.7PT": 740.0}
+    campaign = matscout.DiscoveryCampaign(pd.DataFrame({"formula": list(tried)}))
+    for formula, value in tried.items():
+        campaign.tell(formula, value)
+    whole, pieces = (
+        screen_space(campaign, space, space.count, Executor(jobs=1), chunk).sort_index()
+        for chunk in (space.count, 20)
+    )
+    pd.testing.assert_frame_equal(whole, pieces, rtol=1e-4)
