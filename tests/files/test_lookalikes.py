@@ -180,6 +180,9 @@ def test_a_condition_is_not_taken_for_the_property(started):
     for heading in ("Sinter T (°C)", "Density"):
         with pytest.raises(MatscoutError, match="is known to hold Tc"):
             started(f"formula,{heading}\n{A},1000\n", name="Tc", unit="K")
+    campaign = started(f"formula,d33,Transition (K)\n{A},100,700\n", name="Tc", unit="K")
+    assert campaign.samples()["value"].tolist() == [700]
+    assert started(f"formula,S (µV/K)\n{A},100\n").settings.name == "S"
 
 
 def test_results_among_candidates_are_no_features(saved, started):

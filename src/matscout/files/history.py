@@ -87,11 +87,9 @@ class History:
             None,
             UNKNOWN,
         )
-        # A column of another name can be a named property only if its unit says so.
         unit = next(iter(self.units.values()))
-        fits = any(unit and conversion(c.unit, unit) for c in table.columns if not c.role)
-        guess = "value" in self.units or (fits and not judged)
-        columns = find_properties(table, list(self.units), guess)
+        guess = "value" in self.units or bool(unit and not judged)
+        columns = find_properties(table, list(self.units), guess, unit)
         if not columns and (not judged or table.options.empty_is_failed):
             flag = table.options.flag
             raise table.error(

@@ -9,6 +9,7 @@ from matscout.chemistry.formula import is_formula
 from matscout.files.columns import Column, Table, listed
 from matscout.files.headings import plain
 from matscout.files.numbers import is_fault, is_missing
+from matscout.files.units import conversion
 
 _SYNONYMS = {"curietemperature": "tc", "curietemp": "tc", "curiepoint": "tc", "eg": "bandgap"}
 _CONDITION = re.compile(
@@ -27,9 +28,9 @@ _MEASURED = re.compile(
 def is_condition(column: Column) -> bool:
     """Set by whoever makes the sample, and so never a guess at the result."""
     name = column.heading.name
-    return bool(
-        _CONDITION.search(plain(name)) or column.heading.element or is_formula(name.split(" ")[0])
-    )
+    # S (µV/K) and H (GPa) are spelled like elements, and are no amounts.
+    amount = is_formula(name.split(" ")[0]) and ("%" in column.unit or not column.unit)
+    return bool(_CONDITION.search(plain(name)) or column.heading.element or amount)
 
 
 def seems_measured(table: Table, column: Column) -> bool:
@@ -68,7 +69,10 @@ def claim_property(table: Table, name: str) -> Column | None:
     return next(iter(found), None)
 
 
-def find_properties(table: Table, names: Sequence[str], guess: bool) -> dict[str, Column]:
+def find_properties(
+    table: Table, names: Sequence[str], guess: bool, unit: str = ""
+) -> dict[str, Column]:
+    """A guess takes a column of another name for a named property only if it converts to `unit`."""
     stated = [column for column in table.having("value") if column.stated]
     if len(names) == 1 and stated:
         return {names[0]: stated[0]}
@@ -76,6 +80,7 @@ def find_properties(table: Table, names: Sequence[str], guess: bool) -> dict[str
     if len(names) > 1 or found:
         return found
     free = [column for column in table.columns if not column.role and column.is_numeric]
+    free = [column for column in free if "value" in names or conversion(column.unit, unit)]
     guesses = [c for c in free if seems_measured(table, c)] or [
         column for column in free if not is_condition(column)
     ]
