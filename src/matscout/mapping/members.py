@@ -20,9 +20,9 @@ from matscout.models.kernels import correlation, squared_distances
 # Median, and standard deviation of the logarithm.
 _SIZES = {
     "length": (1.0, 0.5),
-    "roughness": (0.18, 1.5),
+    "roughness": (0.2, 1.7),
     "shortness": (1.0, 0.5),
-    "scatter": (0.018, 1.7),
+    "scatter": (0.02, 1.9),
     "slope": (0.5, 1.0),
     "bowl": (0.22, 1.0),
     "rim_shift": (0.08, 1.0),
@@ -44,7 +44,9 @@ _SHIFTS = {
     "roughening_y": 0.6,
 }
 # A member has the trait when its draw exceeds this: 0 for half of them, 1 for a sixth.
-_TRAITS = {"composition": 0.0, "unsmoothed": 0.8, "mostly": 1.0, "step": 0.7, "uneven": 0.3}
+_TRAITS = {"composition": 0.4, "unsmoothed": 0.8, "mostly": 1.0, "step": 0.85, "uneven": 0.8}
+# Without positions the coordinates are measured too, and their errors make any map look rougher.
+_WITHOUT_POSITIONS = {"roughness": 0.8, "scatter": 0.7, "composition": 0.8}
 _NAMES = [*_SIZES, *_SHIFTS, *_TRAITS]
 _SCATTER_FLOOR = 1e-7  # keeps the covariance of coinciding areas positive definite
 
@@ -91,11 +93,13 @@ class Family:
     def plain_member(self) -> Floats:
         """(1, width): fairly rough, and alike in every direction, so that its picks are even."""
         draws = np.full((1, self.width), -1e-6)
-        draws[0, _NAMES.index("roughness")] = 1
+        draws[0, _NAMES.index("roughness")] = 0.8
         return draws
 
     def sites(self, draws: Floats, rows: Integers) -> Sites:
         drawn = dict(zip(_NAMES, draws.T[:, :, None], strict=False))
+        if not self._layout.has_positions:
+            drawn |= {name: drawn[name] + lift for name, lift in _WITHOUT_POSITIONS.items()}
         size = {name: mid * np.exp(spread * drawn[name]) for name, (mid, spread) in _SIZES.items()}
         shift = {name: spread * drawn[name] for name, spread in _SHIFTS.items()}
         has = {name: drawn[name] > threshold for name, threshold in _TRAITS.items()}

@@ -31,6 +31,8 @@ class Pooled:
 
 def as_touchdowns(readings: Any) -> list[list[float]]:
     """A number, one touchdown's readings, or touchdowns x readings, as lists of floats."""
+    if isinstance(readings, float):
+        return [[float(readings)]]
     try:
         rows = list(readings) if np.iterable(readings) and not isinstance(readings, str) else None
         nested = rows and any(np.ndim(row) for row in rows)
@@ -58,6 +60,8 @@ def pool(
 
     Readings within a touchdown share its error, so only touchdowns count as repeats.
     """
+    if list(map(len, touchdowns)) == [1] and abs(touchdowns[0][0]) < OVERFLOW:
+        return Pooled(float(touchdowns[0][0]), 0.0, [True], False)
     means, clean, disputed = [], True, False
     for touchdown in touchdowns:
         usable = [float(reading) for reading in touchdown if abs(reading) < OVERFLOW]

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,7 @@ def replay(
         options["channels"] = results.columns
         results = dict(zip(results.index, results.to_numpy(float), strict=True))
     scan = {key: as_touchdowns(result) for key, result in results.items()}
-    scan = {key: rows for key, rows in scan.items() if not all(np.isnan(r).all() for r in rows)}
+    scan = {key: rows for key, rows in scan.items() if not all(map(math.isnan, chain(*rows)))}
     if not areas.index.isin(list(scan)).any():
         raise MatscoutError(
             "None of the areas has a result in this scan, so nothing can be replayed."
@@ -120,6 +121,8 @@ def _full_scan(campaign: MapCampaign, scan: dict[Any, list[list[float]]]) -> pd.
     """The scan's values without its shorts and overflows, judged as a campaign would judge them."""
     areas, settings = campaign.areas, campaign.settings
     tally = Tally(areas.index, settings.channels is not None)
-    tally.add([Entry(RESULT, key, {"readings": scan[key]}) for key in areas.index if key in scan])
+    tally.add(
+        [Entry(RESULT, key, {"readings": scan[key]}, time="") for key in areas.index if key in scan]
+    )
     survey = take_survey(tally, Layout(areas, settings.substrate, 0), campaign.status().scale)
     return pd.DataFrame(survey.results, areas.index[survey.rows]).reindex(areas.index)

@@ -22,7 +22,7 @@ class Visit:
 
     touchdowns: list[list[float]] = field(default_factory=list)
     stated_variances: list[float] = field(default_factory=list)
-    pooled: Pooled = field(default_factory=lambda: pool([]))
+    pooled: Pooled = field(init=False)
     curve: Floats | None = None
 
     def add(self, entry: Entry, curves: bool) -> None:

@@ -33,22 +33,6 @@ class Posterior:
             factor[:] = lapack.dtrtri(factor.T)[0].T
         return cls(whitener, values[:, None] if values.ndim == 1 else values)
 
-    def extended(self, cross: Floats, variance: Floats, values: Floats) -> Posterior:
-        """With one more result, at the cost of one row.
-
-        `cross` (m, n) is its covariance with the others, `variance` (m,) its own with noise, and
-        `values` are all n + 1 of them.
-        """
-        members, count = cross.shape
-        projected = self.whitener @ cross[:, :, None]
-        spread = np.sqrt(np.maximum(variance - (projected**2).sum((1, 2)), 1e-12 * variance))
-        whitener = np.zeros((members, count + 1, count + 1))
-        whitener[:, :count, :count] = self.whitener
-        whitener[:, count, :count] = -(projected.swapaxes(1, 2) @ self.whitener)[:, 0]
-        whitener[:, count, count] = 1
-        whitener[:, count] /= spread[:, None]
-        return Posterior(whitener, values[:, None] if values.ndim == 1 else values)
-
     def select(self, members: Integers) -> Posterior:
         values = self.values[members] if self.values.ndim == 3 else self.values
         return Posterior(self.whitener[members], values)
