@@ -84,10 +84,10 @@ def test_held_out_errors_equal_refitting(seed, count):
 
 
 @given(st.integers(0, 1000), st.floats(1e-6, 1e6), st.floats(-100, 100))
-def test_weights_do_not_depend_on_the_unit(seed, factor, offset):
+def test_odds_between_members_do_not_depend_on_the_unit(seed, factor, offset):
     inputs, values = sample(seed)
     plain, other = (Posterior.fit(noisy(inputs), v) for v in (values, factor * (offset - values)))
-    np.testing.assert_allclose(plain.weights(), other.weights(), atol=1e-7)
+    np.testing.assert_allclose(np.diff(plain.log_evidence), np.diff(other.log_evidence), atol=1e-7)
 
 
 def test_mixture_adds_disagreement():

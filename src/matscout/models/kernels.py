@@ -8,7 +8,7 @@ import numpy as np
 
 from matscout.models.arrays import Floats
 
-Kernel: TypeAlias = Literal["matern12", "matern32", "matern52", "se", "rq"]
+Kernel: TypeAlias = Literal["matern32", "matern52", "se", "rq"]
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
@@ -27,24 +27,22 @@ def correlation(kernel: Kernel, squares: Floats, alpha: float = 1.0) -> Floats:
         return np.exp(-alpha * np.log1p(squares / (2 * alpha)))
     # Negated, and then in place, to pass over large arrays as few times as possible.
     minus_r = np.sqrt(squares)
-    minus_r *= -({"matern12": 1, "matern32": 3, "matern52": 5}[kernel] ** 0.5)
+    minus_r *= -np.sqrt(3 if kernel == "matern32" else 5)
     result: Floats = np.exp(minus_r)
     if kernel == "matern32":
         result *= np.subtract(1, minus_r, out=minus_r)
-    elif kernel == "matern52":
+    else:
         result *= 1 + minus_r * (minus_r / 3 - 1)
     return result
 
 
 def slope(kernel: Kernel, squares: Floats, alpha: float = 1.0) -> Floats:
-    """The derivative of `correlation` by the squared distance, for the kernels that have one."""
+    """The derivative of `correlation` by the squared distance."""
     if kernel == "se":
         return -0.5 * np.exp(-0.5 * squares)
     if kernel == "rq":
         return -0.5 * np.exp(-(alpha + 1) * np.log1p(squares / (2 * alpha)))
     if kernel == "matern32":
         return -1.5 * np.exp(-np.sqrt(3 * squares))
-    if kernel == "matern52":
-        r = np.sqrt(5 * squares)
-        return -5 / 6 * (1 + r) * np.exp(-r)
-    raise ValueError(f"{kernel} has no derivative at zero distance")
+    r = np.sqrt(5 * squares)
+    return -5 / 6 * (1 + r) * np.exp(-r)

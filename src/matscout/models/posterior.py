@@ -82,12 +82,6 @@ class Posterior:
         evidence: Floats = -0.5 * (log_determinant + np.log(self.level_precision) + misfit)
         return evidence
 
-    def weights(self, temper: float = 1.0, log_prior: Floats | float = 0.0) -> Floats:
-        """(m,), summing to 1. A `temper` below 1 keeps more members in play."""
-        scores = temper * self.log_evidence + log_prior
-        weights: Floats = np.exp(scores - scores.max())
-        return weights / float(weights.sum())
-
     def project(self, cross: Floats) -> tuple[Floats, Floats, Floats]:
         """Means (m, q, c) at query points with covariance `cross` (m, n, q), and two factors.
 
