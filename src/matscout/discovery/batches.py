@@ -23,15 +23,15 @@ def shortlist(scores: Floats, size: int) -> Integers:
 def spread_out(doubts: Sequence[Doubt], scores: Floats, count: int) -> list[int]:
     """Rows of the doubts' points. Those past the last score are pending.
 
-    Each pick lowers the others' scores by the share of their doubt that it would settle.
+    Each pick lowers the others' scores by the share of each doubt that it would settle.
     """
     scores = scores.copy()
     expected = list(range(len(scores), len(doubts[0].points)))
     picks: list[int] = []
     for _ in range(min(count, len(scores))):
         for row in expected:
-            settled = np.mean([doubt.shared_with(row)[: len(scores)] for doubt in doubts], axis=0)
-            scores += np.log1p(-settled.clip(0, 1 - 1e-6))
+            for doubt in doubts:
+                scores += np.log1p(-doubt.shared_with(row)[: len(scores)].clip(0, 1 - 1e-6))
         expected = [int(scores.argmax())]
         scores[expected] = -np.inf
         picks += expected

@@ -22,6 +22,7 @@ SYMBOL = "symbol"  # element data of a category such as "Pb"
 
 _MOST_SYMBOLS = 2_000  # a column with more different entries than this holds no element symbols
 _SYMBOL_DATA = ["mendeleev", "row", "electronegativity", "atoms"]
+_SQUARE_MEAN, _SQUARE_SPREAD = 1 / 12, 0.075  # of x², for x spread evenly over ±0.5
 _DILUTE = 0.1  # below this x, a solid solution's logarithmic trend levels off
 
 
@@ -32,6 +33,7 @@ class Reader:
     formula: str | None
     numbers: list[str]
     categories: list[str]
+    mixture: list[str]  # columns that are shares of one whole
     logged: dict[str, float]  # columns that span decades, with their least value
     symbols: dict[str, pd.DataFrame]  # element data by category
     chemistry: Chemistry | None
@@ -40,6 +42,9 @@ class Reader:
         self, table: pd.DataFrame, compositions: Compositions | None
     ) -> tuple[dict[str, Floats], Integers, Floats]:
         plain = table[self.numbers].to_numpy(float, copy=True)
+        # The first few percent of an ingredient change more than the last few.
+        shares = np.isin(self.numbers, self.mixture)
+        plain[:, shares] = np.sqrt(plain[:, shares].clip(0))
         for name, least in self.logged.items():
             column = self.numbers.index(name)
             plain[:, column] = np.log(np.maximum(plain[:, column], least / 10))
@@ -79,11 +84,13 @@ class Encoder:
             levels = pd.Series(table[name].unique(), table[name].unique())
             if len(levels) <= _MOST_SYMBOLS and (data := symbol_features(levels)) is not None:
                 symbols[name] = data.filter(_SYMBOL_DATA)
+        others = [name for name in catalogue.numbers if name not in catalogue.mixture]
         reader = Reader(
             catalogue.formula,
             catalogue.numbers,
             catalogue.categories,
-            {n: float(table[n].min()) for n in catalogue.numbers if _spans_decades(table[n])},
+            catalogue.mixture,
+            {n: float(table[n].min()) for n in others if _spans_decades(table[n])},
             symbols,
             None if compositions is None else Chemistry.of(compositions, host, constants),
         )
@@ -122,7 +129,9 @@ class Encoder:
         x = reach[:, None].astype(numbers.dtype)
         trends = {"level": np.ones_like(x), "plain": plain, "symbol": symbol, "amount": amount}
         if not self.has_host:
-            return trends | {"descriptor": descriptor}
+            bowl = (plain**2 - _SQUARE_MEAN).sum(axis=1, keepdims=True)
+            bowl /= _SQUARE_SPREAD * max(plain.shape[1], 1) ** 0.5
+            return trends | {"descriptor": descriptor, "bowl": bowl}
         return trends | {
             "x": np.hstack([x, x**2]),
             "log x": np.log((x + _DILUTE) / (0.5 + _DILUTE)),

@@ -25,6 +25,9 @@ def property_prior(recipe: Recipe) -> Members:
     recipe.trend("symbol", about(1, 3))
     if not recipe.encoder.has_host:
         _any_table(recipe, 1.0, roughness=3, own_share=0.1, likeness=0.5)
+        if recipe.columns(PLAIN):
+            # Extreme settings tend to be poor together, or good together: a few show which.
+            recipe.trend("bowl", about(0.03, 3))
         return recipe.members(about(0.015, 5) + _LEAST_NOISE, doubt=about(1, 10))
     # The host's value, plus x times a function of x and the guest: a line from the host that bends.
     conditions, gaps = _conditions(recipe, 0.2)
@@ -56,12 +59,14 @@ def forming_prior(recipe: Recipe) -> Members:
     recipe.trend("strain", (0.25 * steepness) ** 2, mean=-0.7 * steepness)
     guest = {
         X: about(0.3, 2),
-        GUEST: about(3, 2),  # short: a failure warns of nearly the same end member in any system
+        GUEST: about(3, 2),
         DESCRIPTOR: about(0.4, 2, recipe.columns(DESCRIPTOR)),
         STRAIN: about(0.7, 2, recipe.columns(STRAIN)),
     }
     recipe.term((about(0.285, 1.5) * steepness) ** 2, guest | conditions, gaps)
     recipe.system_effect((about(0.25, 1.5) * steepness) ** 2)
+    # A failure warns of end members with mostly the same cations, whatever their system is called.
+    recipe.term((about(0.3, 1.5) * steepness) ** 2, {GUEST: about(1.5, 1.5)})
     return recipe.members()
 
 

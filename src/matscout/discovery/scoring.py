@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import entr, erfcx, ndtr
 
@@ -17,7 +15,6 @@ _TINY = 1e-300
 _LEVELS = 16  # of each property, on which the region beyond a trade-off front is sampled
 _ASPIRATIONS = 256  # points of that region
 _CAUTION = 1.5
-_CATEGORY_SPREAD = 0.6
 _USE_WEIGHT = 0.25
 
 
@@ -34,9 +31,12 @@ def log_gain(
     properties: tuple[Property, ...],
     forecasts: list[Forecast | None],
     achieved: Floats,
-    categories: bool = False,
+    boldness: float,
 ) -> Floats | float:
-    """Expected gain over the samples so far (samples x properties), given that it forms."""
+    """Expected gain over the samples so far (samples x properties), given that it forms.
+
+    Towards a lone maximum or minimum, the predicted spread counts `boldness` times.
+    """
     total: Floats | float = 0.0
     aims = []
     for column, (wanted, forecast) in enumerate(zip(properties, forecasts, strict=True)):
@@ -52,13 +52,11 @@ def log_gain(
         # Until a sample is inside every range, any that gets there is progress.
         counting = merit[inside & np.isfinite(merit)]
         best = counting.max() if len(counting) else np.nanmin(merit)
-        # Every untried category is very uncertain, and at full spread the search tours them all.
-        spread = forecast.spread * (_CATEGORY_SPREAD if categories else 1.0)
-        total = total + _log_single_gain(wanted, replace(forecast, spread=spread), best)
+        total = total + _log_single_gain(wanted, forecast, best, boldness)
     return total
 
 
-def _log_single_gain(wanted: Property, forecast: Forecast, best: float) -> Floats:
+def _log_single_gain(wanted: Property, forecast: Forecast, best: float, boldness: float) -> Floats:
     if wanted.goal == "target":
         # The mean gain in closeness is the mean chance of beating each level up to the target.
         # Once the target is hit exactly, the aim is to come very near it again.
@@ -67,7 +65,7 @@ def _log_single_gain(wanted: Property, forecast: Forecast, best: float) -> Float
         return np.log(forecast.chance_between(*wanted.at_least(levels)).mean(axis=0) + _TINY)
     low, high = wanted.at_least(np.array(best))
     z = -forecast.standardised(low) if np.isfinite(low) else forecast.standardised(high)
-    return np.log(forecast.spread) + log_improvement(z)
+    return np.log(forecast.spread) + log_improvement(z / boldness)
 
 
 def _log_front_gain(aims: list[tuple[Property, Forecast, Floats]], inside: Mask) -> Floats:

@@ -18,6 +18,10 @@ from matscout.models.classification import Classifier
 from matscout.models.covariance import Points
 from matscout.models.regression import Forecast, Regressor
 
+# Among plain numbers, expected improvement alone lingers on the first hill that it finds. Untried
+# categories and cations are uncertain enough to draw the search away without help.
+_BOLDNESS = 1.6
+
 
 @dataclass(frozen=True, eq=False)
 class Screener:
@@ -38,10 +42,9 @@ class Screener:
     def _score(self, points: Points) -> Floats:
         if self.settings.boundary:
             return log_information(self.classifier, points, self.reference)
-        categories = bool(self.encoder.reader.categories)
-        gain = log_gain(
-            self.settings.properties, self._forecasts(points), self.achieved, categories
-        )
+        reader = self.encoder.reader
+        boldness = 1.0 if reader.formula or reader.categories else _BOLDNESS
+        gain = log_gain(self.settings.properties, self._forecasts(points), self.achieved, boldness)
         return gain + log_chance(self.classifier.predict(points), self.encoder.has_host)
 
     def thinned(self) -> Screener:
