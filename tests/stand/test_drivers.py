@@ -13,6 +13,7 @@ import pytest
 
 import matscout
 from matscout import MapCampaign, MatscoutError
+from matscout.files import import_results
 from matscout.stand.check import check
 from matscout.stand.safety import Stranded
 from matscout.stand.simulator.bench import CONTACT_Z, THERMAL_VOLTS, TRAVEL_Z
@@ -266,6 +267,49 @@ def test_resistivity_is_mapped_in_the_campaigns_unit_and_the_raw_values_are_kept
     raw = last.data["details"]
     assert raw["ohms"] == [raw["volts"][-1] / raw["amperes"][-1]]
     assert last.note == "simulated stand"
+
+
+def reinstating(campaign, key):
+    """A step callback that takes back the area's exclusion, as a visitor to the page may."""
+    keys = [key]
+    return lambda status: keys and campaign.retract(keys.pop())
+
+
+def test_an_area_put_back_during_a_run_is_in_the_campaigns_unit(rig):
+    areas, ohms = row_of(2.0, 4.0)
+    campaign = MapCampaign(areas, unit="mΩ")
+    campaign.exclude([1])
+    matscout.run(campaign, rig(wafer=(areas, ohms)).probe(), on_step=reinstating(campaign, 1))
+    assert campaign.predict()["value"].tolist() == pytest.approx([2000, 4000], rel=0.005)
+
+
+def test_an_area_put_back_during_a_run_is_not_touched_if_it_is_off_the_film(rig):
+    areas, ohms = row_of(2.0, 4.0)
+    campaign = MapCampaign(areas)
+    campaign.exclude([1])
+    probe = rig(wafer=(areas, ohms)).probe(film={"pin_pitch": 0.5, "diameter": 8})
+    with pytest.raises(MatscoutError, match="off the film"):
+        matscout.run(campaign, probe, on_step=reinstating(campaign, 1))
+    assert campaign.predict()["measured"].tolist() == [True, False]
+
+
+def test_a_run_goes_on_in_the_unit_that_an_import_brought(rig, tmp_path):
+    areas, ohms = row_of(2.0, 4.0)
+    campaign = MapCampaign(areas)
+    (tmp_path / "first.csv").write_text("area,R (mΩ)\n0,2000\n", encoding="utf-8")
+    import_results(campaign, tmp_path / "first.csv")
+    matscout.run(campaign, rig(wafer=(areas, ohms)).probe(), check_wafer=False)
+    assert campaign.predict()["value"].tolist() == pytest.approx([2000, 4000], rel=0.005)
+
+
+def test_a_measured_area_that_was_skipped_later_is_not_touched_again(plain_probe):
+    areas, ohms = row_of(2.0, 3.0, 4.0, 3.5)
+    campaign, probe = MapCampaign(areas), plain_probe(areas, ohms)
+    for key in (0, 1, 2):
+        campaign.tell(key, ohms[key])
+    campaign.skip(0, "the film has flaked")
+    matscout.run(campaign, probe)
+    assert probe.count(3) and not probe.count(0)
 
 
 @dialects

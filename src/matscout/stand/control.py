@@ -102,9 +102,12 @@ class Control:
 
     def _clear(self) -> None:
         for name in ("live", "pause", "paused", "stop"):
-            # Windows refuses to delete a file at the instant that an onlooker has it open.
-            with suppress(PermissionError):
-                _beside(self._campaign, name).unlink(missing_ok=True)
+            self._remove(name)
+
+    def _remove(self, name: str) -> None:
+        # Windows refuses to delete a file at the instant that an onlooker has it open.
+        with suppress(PermissionError):
+            _beside(self._campaign, name).unlink(missing_ok=True)
 
     def must_wait(self) -> bool:
         """Whether the run is to stay paused for now. Raises Stopped if it is to end."""
@@ -114,7 +117,7 @@ class Control:
         if paused:
             _beside(self._campaign, "paused").touch()
         else:
-            _beside(self._campaign, "paused").unlink(missing_ok=True)
+            self._remove("paused")
         return paused
 
     def checkpoint(self) -> None:

@@ -14,7 +14,7 @@ from matscout.mapping.campaign import MapCampaign
 from matscout.stand.drivers import meter_for, stage_for
 from matscout.stand.drivers.meters import Reading
 from matscout.stand.drivers.stage import LimitSwitch
-from matscout.stand.layout import lay_out
+from matscout.stand.layout import lay_out, to_unit
 from matscout.stand.probe import Touchdown
 from matscout.stand.ranging import Ohmmeter
 from matscout.stand.safety import Stranded, parked_afterwards, uninterrupted
@@ -35,6 +35,7 @@ class FourPointProbe:
         self._alignment = settings.wafer.alignment()
         self._ohmmeter = Ohmmeter(self.meter)
         self._factors: dict[tuple[float, float], float] = {}
+        self._to_unit = 1.0
         self._factor: float | None = None  # from V/I, where the probe stands
         self._ready = False
         # What has been confirmed since the last command. A killed run may have left anything.
@@ -66,6 +67,7 @@ class FourPointProbe:
         layout = lay_out(self.settings, campaign)
         places = zip(layout["x"], layout["y"], strict=True)
         self._factors = dict(zip(places, layout["factor"], strict=True))
+        self._to_unit = to_unit(self.settings.film.quantity, campaign)
         self._get_ready()
         return {
             "meter": self.meter.identity,
@@ -90,7 +92,9 @@ class FourPointProbe:
 
     def move_to(self, x: float, y: float) -> None:
         film = self.settings.film
-        factor = self._factors.get((x, y)) or per_ohm(film, (x, y), film.thickness_nm or np.nan)[0]
+        # An area that was put back during the run has not been laid out.
+        if (factor := self._factors.get((x, y))) is None:
+            factor = self._to_unit * per_ohm(film, (x, y), film.thickness_nm or np.nan)[0]
         if math.isnan(factor):
             raise MatscoutError(f"At ({x:g}, {y:g}) a pin is off the film, or it has no thickness.")
         self._get_ready()

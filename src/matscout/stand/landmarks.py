@@ -11,6 +11,7 @@ from matscout.mapping.campaign import MapCampaign
 from matscout.mapping.readings import OVERFLOW, pool
 from matscout.mapping.survey import BAD_TOUCHDOWN
 from matscout.models.arrays import Floats
+from matscout.stand.journal import areas_in_play
 from matscout.stand.touchdowns import Experience
 from matscout.store.entries import Key
 
@@ -63,6 +64,7 @@ def choose_landmarks(
     """The two sound areas that differ most, since a turned or swapped wafer shows there first."""
     table = campaign.predict()
     sound = table["measured"] & table["flag"].isin(["", BAD_TOUCHDOWN]) & ~table.index.isin(avoid)
+    sound &= table.index.isin(areas_in_play(campaign))
     values = table.loc[sound, "value"]
     if values.empty:
         return []

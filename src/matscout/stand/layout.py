@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from matscout.errors import MatscoutError
+from matscout.files.imports import units_of
 from matscout.files.units import conversion
 from matscout.mapping.campaign import MapCampaign
 from matscout.stand.journal import areas_in_play
 from matscout.stand.loop import require_positions
 from matscout.stand.settings import StandSettings
-from matscout.stand.sheet import UNITS, correction_factor, per_ohm
+from matscout.stand.sheet import UNITS, per_ohm
 
 
 def lay_out(settings: StandSettings, campaign: MapCampaign) -> pd.DataFrame:
@@ -26,11 +27,10 @@ def lay_out(settings: StandSettings, campaign: MapCampaign) -> pd.DataFrame:
         areas.index[~settings.stage.reaches(on_stage)],
         "outside the stage's x_limits or y_limits. Check those and the references",
     )
-    if film.pin_pitch and (film.diameter or film.size):
-        _refuse(
-            areas.index[np.isnan(correction_factor(film, points))],
-            "where a pin would be off the film. Check the film's size and centre",
-        )
+    _refuse(
+        areas.index[np.isnan(per_ohm(film, points, 1))],
+        "where a pin would be off the film. Check the film's size and centre",
+    )
     thickness = np.full(len(areas), film.thickness_nm or np.nan)
     if film.quantity == "resistivity" and (column := film.thickness_column):
         if column not in areas:
@@ -40,7 +40,7 @@ def lay_out(settings: StandSettings, campaign: MapCampaign) -> pd.DataFrame:
             )
         thickness = areas[column].to_numpy()
         _refuse(areas.index[~(thickness > 0)], f"without a thickness in {column}. Supply it")
-    factor = per_ohm(film, points, thickness) * _to_unit(film.quantity, campaign.settings.unit)
+    factor = per_ohm(film, points, thickness) * to_unit(film.quantity, campaign)
     return areas[["x", "y"]].assign(stage_x=on_stage[:, 0], stage_y=on_stage[:, 1], factor=factor)
 
 
@@ -50,7 +50,9 @@ def _refuse(keys: pd.Index, fault: str) -> None:
         raise MatscoutError(f"Area {keys[0]}{more} {fault}, or exclude such areas. Nothing moved.")
 
 
-def _to_unit(quantity: str, unit: str) -> float:
+def to_unit(quantity: str, campaign: MapCampaign) -> float:
+    """The factor from the stand's unit to the campaign's."""
+    [unit] = units_of(campaign).values()
     if not unit:
         return 1.0
     if found := conversion(UNITS[quantity], unit):

@@ -71,10 +71,12 @@ def correction_factor(film: FilmSettings, points: ArrayLike) -> Floats:
 
 
 def per_ohm(film: FilmSettings, points: ArrayLike, thickness_nm: ArrayLike) -> Floats:
-    """What V/I at each point is multiplied by to give the film's quantity, in its unit."""
-    if film.quantity == "resistance":
+    """From V/I at each point to the film's quantity, in its unit; NaN where a pin is off it."""
+    if not (film.pin_pitch and (film.diameter or film.size)):  # only resistance goes without them
         return np.ones(len(np.atleast_2d(points)))
     factor = correction_factor(film, points)
+    if film.quantity == "resistance":
+        factor[~np.isnan(factor)] = 1
     if film.quantity == "resistivity":
         factor *= np.asarray(thickness_nm, float) * MICRO_OHM_CM_PER_OHM_NM
     return factor
