@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -24,6 +25,8 @@ from matscout.errors import MatscoutError
 # Every share is a whole number of these parts: four decimals, thirds and sixths are all exact.
 PARTS = 30_000
 MAX_END_MEMBERS = 20
+
+PRESETS = {path.stem: path for path in Path(__file__).parent.glob("presets/*.toml")}
 
 
 def _parts(value: object) -> int:

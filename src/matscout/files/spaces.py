@@ -7,13 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from matscout import chemistry
-from matscout.chemistry.definition import Definition, UserConstants
+from matscout.chemistry.definition import PRESETS, Definition, UserConstants
 from matscout.chemistry.spaces import Space
 from matscout.errors import MatscoutError
 from matscout.files.settings import read_settings
-
-PRESETS = {path.stem: path for path in Path(chemistry.__file__).parent.glob("presets/*.toml")}
 
 
 class _ConstantsFile(BaseModel):

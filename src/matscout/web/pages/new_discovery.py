@@ -8,8 +8,9 @@ from typing import Any
 
 from nicegui import run, ui
 
+from matscout.chemistry.definition import PRESETS
 from matscout.errors import MatscoutError
-from matscout.files.spaces import PRESETS, is_space
+from matscout.files.spaces import is_space
 from matscout.files.starting import Started, start_discovery
 from matscout.views.theme import listed
 from matscout.web.folder import Folder
