@@ -73,7 +73,7 @@ def test_a_library_that_is_all_over_range_ends_without_a_claim(mapped):
     campaign = mapped(AREAS, TRUTH * math.inf)
     status = campaign.status()
     assert (status.target_met, status.out_of_range) == (False, 342)
-    assert status.measured < 40
+    assert status.measured < 60
 
 
 def test_a_region_of_huge_values_is_real(mapped):
@@ -94,3 +94,54 @@ def test_skipped_areas_are_predicted_and_excluded_ones_are_not(measure):
     assert predicted.index[predicted.value.isna()].equals(left)
     campaign.retract(left[0])
     assert campaign.predict().value[left[0]] > 0
+
+
+def test_low_touchdowns_do_not_outvote_sound_ones(mapped):
+    campaign = mapped(AREAS, TRUTH.map(lambda value: [[value / 1000], [value], [value]]))
+    assert true_r2(campaign, TRUTH) > 0.95
+
+
+@pytest.mark.parametrize("factor", [3, -1])
+def test_contradictory_touchdowns_are_not_averaged_into_the_map(mapped, factor):
+    campaign = mapped(AREAS, TRUTH, 20)
+    area = campaign.history().key[2]
+    campaign.tell(area, factor * TRUTH[area])
+    assert campaign.predict().flag[area] == "bad"
+    assert campaign.predict().value[area] == pytest.approx(TRUTH[area], rel=0.15)
+
+
+def test_zeros_on_a_log_scale_are_not_filled_in(mapped):
+    dead = AREAS.y > 30
+    predicted = mapped(AREAS, (10 ** (AREAS.x / 22)).mask(dead, 0), scale="log").predict()
+    assert predicted.value[dead].isna().all()
+
+
+@pytest.mark.parametrize(("x", "y", "radius"), [(20, 10, 22), (0, 0, 12)])
+def test_a_conducting_island_is_found(mapped, x, y, radius):
+    island = np.hypot(AREAS.x - x, AREAS.y - y) < radius
+    predicted = mapped(AREAS, TRUTH.where(island, math.inf)).predict()
+    assert predicted.value[~island].isna().all()
+    assert predicted.value[island].notna().mean() > 0.7
+
+
+def test_two_shorts_side_by_side_are_no_region(measure):
+    campaign = MapCampaign(AREAS)
+    campaign.tell(167, 1e6)
+    campaign.tell(168, 3e6)
+    measure(campaign, TRUTH)
+    assert campaign.predict().flag[[167, 168]].tolist() == ["bad", "bad"]
+    assert true_r2(campaign, TRUTH) > 0.95
+
+
+def test_the_first_rows_of_a_scan_claim_nothing():
+    campaign = MapCampaign(AREAS[["x", "y"]])
+    for area, row in AREAS.head(16).iterrows():
+        campaign.tell(area, 10 + row.x / 20 + np.sin(row.y / 30))
+    assert not campaign.status().done
+
+
+def test_bad_repeats_of_a_curve_are_left_out():
+    campaign = MapCampaign(AREAS, channels=[0, 1, 4])
+    campaign.tell(1, [[1, math.nan, 5], [1, 2, 5], [1e3, 2e3, 5e3], [1, math.inf, 5]])
+    assert campaign.predict_curve(1).value.tolist() == [1, 2, 5]
+    assert campaign.predict().flag[1] == "bad touchdown"

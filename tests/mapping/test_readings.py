@@ -82,3 +82,8 @@ def test_grids():
 def test_the_standard_grid_is_in_the_order_of_the_recordings(shared_data):
     recorded = np.loadtxt(shared_data / "maps/rub_10402_resistance.csv", delimiter=",", skiprows=1)
     np.testing.assert_array_equal(grid("wafer342"), recorded[:, :2])
+
+
+def test_small_counts_are_all_kept():
+    counts = np.random.default_rng(0).poisson(2.5, 30)
+    assert pool([counts]).value == pytest.approx(counts.mean())

@@ -65,7 +65,6 @@ def test_a_file_that_was_swapped_is_not_written_to(path, tmp_path):
     campaign = MapCampaign(AREAS, path)
     shutil.copy(path, tmp_path / "backup")
     campaign.tell(1, 1.0)
-    campaign.status()
     shutil.copy(tmp_path / "backup", path)
     assert not campaign.is_current()
     with pytest.raises(MatscoutError, match="replaced"):
@@ -110,3 +109,13 @@ def test_tables_come_back_exactly(column):
 def test_json_for_other_programs_has_no_nan():
     table = pd.DataFrame({"value": [float("nan"), 1.0]}, ["a", "b"])
     assert jsonable(table) == [{"key": "a", "value": None}, {"key": "b", "value": 1.0}]
+
+
+def test_a_failed_inner_batch_leaves_nothing_and_the_log_is_a_copy():
+    campaign = MapCampaign(AREAS.set_axis([0.1, 0.2, 0.3, 0.4]))
+    with campaign.batch():
+        campaign.tell(0.1 + 0.2, 1.0)
+        with pytest.raises(MatscoutError):
+            campaign.exclude([0.1, 9])
+    campaign.log().data[1]["readings"][0][0] = 99
+    assert campaign.log()[["key", "data"]].to_numpy().tolist() == [[0.3, {"readings": [[1.0]]}]]

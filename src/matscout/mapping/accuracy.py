@@ -138,5 +138,5 @@ def judge_map(belief: Belief, survey: Survey, settings: MapSettings) -> Verdict:
 
 def _digits(r2: float) -> str:
     """Rounded down, so that a figure never looks like a target that it misses."""
-    places = 3 if r2 < 0.99 else 4
+    places = 3 if r2 < 0.999 else 4
     return f"{math.floor(r2 * 10**places) / 10**places:.{places}f}"

@@ -21,12 +21,14 @@ from matscout.mapping.status import Verdict
 from matscout.mapping.survey import Survey
 from matscout.mapping.twins import FIRST_TURN, PROMISING, twin_candidates
 from matscout.models.arrays import Floats, Integers, Mask
+from matscout.models.kernels import squared_distances
 from matscout.models.posterior import TINY
 
 WHOLE_LIBRARY = 1000  # up to this size every area is a reference area
 SEARCH_START = 5  # areas that a search for the best one spreads evenly first
 TRAVEL_WEIGHT = 0.5  # below 1, because a far area left for later must still be travelled to
 OUTLIER_VOTE = 0.8
+FAR, FAR_SHARE = 0.7, 0.05  # in radii of the library, and of its areas
 
 
 class AutoMethod:
@@ -60,6 +62,12 @@ class AutoMethod:
         verdict = self._first_opinion(survey)
         if self._sign:
             return judge_search(self._belief(survey), survey, self._sign, verdict)
+        if verdict.done and self._unexplored(survey):
+            reason = (
+                "Part of the library is far from every measured area, so nothing is claimed. "
+                "Measure there, or exclude it."
+            )
+            return replace(verdict, reason=reason, done=False, target_met=False, r2_lower=None)
         # Checking after every area gives a lucky estimate many chances, so it has to hold twice.
         if verdict.target_met and not self._first_opinion(survey.without_last()).target_met:
             reason = "The target seems to be met, and one more area has to confirm it."
@@ -73,6 +81,12 @@ class AutoMethod:
             verdict = judge_map(belief, survey, self._settings)
             self._opinions = dict(list(self._opinions.items())[-1:]) | {key: verdict}
         return self._opinions[key]
+
+    def _unexplored(self, survey: Survey) -> bool:
+        """Areas that a user chose, such as a scan's first rows, can look smooth and mislead."""
+        places, sample = self._layout.places, self._layout.order[:EVEN_AREAS]
+        squares = squared_distances(places[sample[survey.counted[sample]]], places[survey.rows])
+        return bool((squares.min(1) > FAR**2).sum() > FAR_SHARE * len(squares))
 
     def _promising(self, belief: Belief) -> bool:
         error = (belief.field_variance + belief.scatter).mean()

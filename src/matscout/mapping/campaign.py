@@ -74,7 +74,7 @@ class MapCampaign(Campaign):
             channels=None if channels is None else _checked_channels(channels),
             channel_name=channel_name,
             channel_unit=channel_unit,
-            substrate=_listed(substrate or from_reader.get("substrate") or ()),
+            substrate=_listed(substrate) or _listed(from_reader.get("substrate") or ()),
             kernel=kernel,
             noise=noise,
             use_substrate=use_substrate,
@@ -100,6 +100,8 @@ class MapCampaign(Campaign):
         """The next `n` rows of `areas`. With the probe's position `near`, travel counts too."""
         if not isinstance(n, Integral) or not 1 <= n <= MAX_BATCH:
             raise MatscoutError(f"Ask for 1 to {MAX_BATCH:,} areas at a time, not {n}.")
+        if near is not None and np.shape(near) != (2,):
+            raise MatscoutError(f"near is the probe's position (x, y) in mm, not {near}.")
         table = self._store.table
         with self.batch(exclusive=reserve):
             pending = self._rows(self.pending()).tolist()

@@ -14,6 +14,8 @@ from matscout.errors import MatscoutError
 from matscout.mapping.settings import MAX_READINGS
 
 OVERFLOW = 1e37  # SCPI meters report an overflow as 9.9e37
+SHORT = 1e5  # shorted pins read megaohms, of either sign
+MANY = 5  # repeats enough to show their own scatter
 GROSS_RATIO = 10  # repeats that differ this many times over cannot both be right
 STRAY_SIGMAS = 12  # wide, because three repeats estimate their own scatter poorly
 STRAY_SHARE = 0.05  # sound touchdowns are known to differ by up to 2%
@@ -86,27 +88,28 @@ def _gross(values: list[float]) -> bool:
 
 
 def _agreeing(values: list[float], typical: float | None, spread: float) -> list[float]:
-    # Near zero a large ratio means nothing, so the difference has to matter to the map as well.
-    if _gross(values) and max(values) - min(values) > spread:
-        # A vote would let two shorts outvote one sound touchdown, so plausibility decides.
-        anchor = min(values, key=lambda value: _strangeness(value, typical))
-        reach = max((GROSS_RATIO - 1) * abs(anchor), spread)
+    # Shorts go first, because in a vote two of them would beat one sound touchdown.
+    modest = [abs(value) for value in values if 0 < abs(value) < SHORT]
+    if modest and abs(typical or 0) < SHORT / GROSS_RATIO:
         values = [
-            value
-            for value in values
-            if abs(value - anchor) <= spread
-            or (abs(value) * GROSS_RATIO >= abs(anchor) and abs(value - anchor) <= reach)
+            value for value in values if abs(value) < max(SHORT, GROSS_RATIO**2 * max(modest))
         ]
+    # Near zero a large ratio means nothing, so the difference has to matter to the map as well.
+    if len(values) < MANY and _gross(values) and max(values) - min(values) > spread:
+        anchor = sorted(values, key=abs)[len(values) // 2]
+        if typical and len(values) == 2:
+            anchor = min(values, key=lambda value: _strangeness(value, typical))
+        values = [v for v in values if abs(v - anchor) <= spread or not _gross([v, anchor])]
     if len(values) < 3:
         return values
     middle = median(values)
-    scatter = 1.4826 * median(abs(value - middle) for value in values)
-    reach = max(STRAY_SIGMAS * scatter, STRAY_SHARE * abs(middle))
+    deviations = sorted(abs(value - middle) for value in values)
+    # Small counts are often equal, so with many of them the median deviation would be zero.
+    scatter = 1.4826 * deviations[len(values) * 2 // 3 if len(values) >= MANY else len(values) // 2]
+    reach = max(STRAY_SIGMAS * scatter, STRAY_SHARE * abs(middle), 0 if middle else deviations[-1])
     return [value for value in values if abs(value - middle) <= reach]
 
 
-def _strangeness(value: float, typical: float | None) -> float:
-    if not typical:
-        return abs(value)  # shorted pins read huge
-    decades = abs(math.log10(abs(value / typical))) if value else math.inf
+def _strangeness(value: float, typical: float) -> float:
+    decades = abs(math.log10(abs(value)) - math.log10(abs(typical))) if value else math.inf
     return decades + (value * typical < 0)

@@ -120,7 +120,7 @@ def true_r2(campaign: MapCampaign, truth: pd.Series[float] | pd.DataFrame) -> fl
 def _full_scan(campaign: MapCampaign, scan: dict[Any, list[list[float]]]) -> pd.DataFrame:
     """The scan's values without its shorts and overflows, judged as a campaign would judge them."""
     areas, settings = campaign.areas, campaign.settings
-    tally = Tally(areas.index, settings.channels is not None)
+    tally = Tally(areas.index, settings.channels)
     tally.add(
         [Entry(RESULT, key, {"readings": scan[key]}, time="") for key in areas.index if key in scan]
     )

@@ -44,7 +44,7 @@ class Mapper:
         self.keys, self.settings = areas.index, settings
         self.layout = Layout(areas, settings.substrate, settings.seed)
         self.method = self._new_method()
-        self._tally = Tally(self.keys, settings.channels is not None)
+        self._tally = Tally(self.keys, settings.channels)
         self._state: MapState | None = None
         self._past: dict[int, tuple[Verdict, list[float]]] = {}
 
@@ -55,7 +55,7 @@ class Mapper:
     def state(self, entries: list[Entry]) -> MapState:
         known = self._tally.entries
         if len(entries) < len(known) or (known and entries[len(known) - 1] is not known[-1]):
-            self._tally = Tally(self.keys, self.settings.channels is not None)
+            self._tally = Tally(self.keys, self.settings.channels)
             self._state, self._past = None, {}
         fresh = entries[len(self._tally.entries) :]
         if fresh or self._state is None:
@@ -130,8 +130,7 @@ class MapState:
             reason = "An area read far out of line or over range, so those near it are checked."
             verdict = replace(verdict, done=False, target_met=False, reason=reason)
         elif not survey.open.any():
-            whole = len(survey.rows) > 0 and not survey.unknown.any()
-            if whole:
+            if len(survey.rows) and not (survey.unknown | survey.untried).any():
                 verdict = Verdict("", True, True, 1.0, 1.0, 0.0, 1.0)
             reason = "No area is left to measure." if len(survey.rows) else "No area gave a value."
             verdict = replace(verdict, done=True, reason=reason)

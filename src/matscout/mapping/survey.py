@@ -19,7 +19,8 @@ SKIPPED, EXCLUDED, OUT_OF_RANGE = "skipped", "excluded", "out of range"
 NEIGHBOURS = 4
 FAR_RANGES, FEWEST_FOR_RANGE = 4, 7
 SAFE_RATIO = 2.5  # an area counts as in range when it is this much nearer to one that is
-FINEST_OUTLINE = 0.1  # of the library's radius
+FINEST_PITCH, WIDEST_GAP = 0.07, 0.3  # of the library's radius
+MOSTLY = 0.7
 
 
 @dataclass
@@ -70,9 +71,14 @@ def take_survey(tally: Tally, layout: Layout, scale: str, first: int | None = No
     over = [row for row, result in pooled.items() if result.over_range]
     sound = {row: result for row, result in pooled.items() if not result.over_range}
     _drop_extremes(survey, layout, sound, scale)
-    if over:
-        _mark_out_of_range(survey, layout, over, list(sound))
     _put_on_scale(survey, sound, scale)
+    if doubtful := _contradictory(survey):
+        flags |= dict.fromkeys(doubtful, BAD)
+        _put_on_scale(survey, {row: sound[row] for row in sound if row not in doubtful}, scale)
+    # Zeros have no place on a log scale, so a region of them is out of range like an insulator.
+    over += sorted(sound.keys() - {*survey.rows.tolist(), *doubtful})
+    if over:
+        _mark_out_of_range(survey, layout, over, survey.rows.tolist())
     return survey
 
 
@@ -111,8 +117,12 @@ def _mark_out_of_range(survey: Survey, layout: Layout, over: list[int], sound: l
         masked[sound] = False
         # Trace the outline: the widest gap between the two kinds of area comes first.
         gaps = np.minimum(to_over, to_sound).round(9)
-        doubtful = masked & survey.untried & ((to_sound < SAFE_RATIO * to_over) | (gaps > 0.5))
-        wide = np.flatnonzero(doubtful & (gaps > max(1.5 * layout.pitch, FINEST_OUTLINE)))
+        doubtful = (
+            masked & survey.untried & ((to_sound < SAFE_RATIO * to_over) | (gaps > WIDEST_GAP))
+        )
+        # The margin would swallow a small island, so that is outlined area by area.
+        pitches = 0.5 if masked.mean() > MOSTLY else 1.5
+        wide = np.flatnonzero(doubtful & (gaps > pitches * max(layout.pitch, FINEST_PITCH)))
         if len(wide):
             survey.to_check.append(int(wide[gaps[wide].argmax()]))
     for row, shared in verdicts.items():
@@ -127,7 +137,7 @@ def _drop_extremes(survey: Survey, layout: Layout, sound: dict[int, Pooled], sca
     rows, values = np.array(list(sound), int), np.array([r.value for r in sound.values()])
     if (shorts := _like_shorts(values)).any():
         for sign in (1, -1):
-            _drop_lone(survey, layout, sound, rows[shorts & (sign * values > 0)])
+            _drop_lone(survey, layout, sound, rows[shorts & (sign * values > 0)], fewest=3)
         kept = np.isin(rows, list(sound))
         rows, values = rows[kept], values[kept]
     # An extreme value must not choose the scale on which it then looks ordinary.
@@ -137,10 +147,24 @@ def _drop_extremes(survey: Survey, layout: Layout, sound: dict[int, Pooled], sca
         _drop_lone(survey, layout, sound, rows[_far_above(sign * values)])
 
 
-def _drop_lone(survey: Survey, layout: Layout, sound: dict[int, Pooled], odd: Integers) -> None:
+def _contradictory(survey: Survey) -> list[int]:
+    """Areas whose touchdowns differ by as much as the map does, where those of the others agree."""
+    if len(survey.rows) < FEWEST_FOR_RANGE or not survey.variances.any():
+        return []
+    limit = max(
+        np.ptp(np.quantile(survey.values, [0.25, 0.75])) ** 2 / 4, 30 * np.median(survey.variances)
+    )
+    rows = survey.rows[survey.variances > limit].tolist() if limit else []
+    return [row for row in rows if not survey.visits[row].stated_variances]
+
+
+def _drop_lone(
+    survey: Survey, layout: Layout, sound: dict[int, Pooled], odd: Integers, fewest: int = 2
+) -> None:
     """Flag the odd areas that no neighbour bears out, and take them from `sound`."""
+    alike = set(odd.tolist()) if len(odd) >= fewest else set()
     for row in odd.tolist():
-        if not _look_around(survey, layout, row, set(odd.tolist())):
+        if not _look_around(survey, layout, row, alike):
             survey.flags[row] = BAD
             del sound[row]
 
@@ -179,7 +203,6 @@ def _put_on_scale(survey: Survey, sound: dict[int, Pooled], scale: str) -> None:
     survey.scale, values = scale, results
     if scale == "log":
         positive = (results > 0).all(1)
-        survey.flags |= dict.fromkeys(rows[~positive].tolist(), BAD)
         rows, results = rows[positive], results[positive]
         values, variances = np.log(results), variances[positive] / results.mean(1) ** 2
     survey.rows, survey.results, survey.values, survey.variances = rows, results, values, variances

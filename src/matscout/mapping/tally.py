@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -25,12 +25,12 @@ class Visit:
     pooled: Pooled = field(init=False)
     curve: Floats | None = None
 
-    def add(self, entry: Entry, curves: bool) -> None:
+    def add(self, entry: Entry, channels: list[float] | None) -> None:
         self.touchdowns += entry.data["readings"]
         if entry.data.get("variance") is not None:
             self.stated_variances.append(entry.data["variance"])
-        if curves:
-            self._pool_curves()
+        if channels:
+            self._pool_curves(np.array(channels))
         else:
             self.pooled = pool(self.touchdowns)
 
@@ -46,21 +46,27 @@ class Visit:
         ]
         return float(np.mean(readings)), self.stated_variance or float(np.var(readings))
 
-    def _pool_curves(self) -> None:
-        repeats = np.array(self.touchdowns)
-        usable = np.abs(repeats) < OVERFLOW
-        if not usable.any():
-            self.pooled = pool(self.touchdowns)
-            return
-        means = pd.DataFrame(np.where(usable, repeats, math.nan)).mean()
-        self.curve = means.interpolate(limit_direction="both").to_numpy()
-        good = usable.any(1).tolist()
-        self.pooled = Pooled(float(self.curve.mean()), 0.0, good, False, bool(usable.all()))
+    def _pool_curves(self, channels: Floats) -> None:
+        order = np.argsort(channels)
+        curves, means = [], []
+        for repeat in np.array(self.touchdowns):
+            read = order[~np.isnan(repeat[order])]
+            # An overflow is a peak of unknown height, which no interpolation can stand in for.
+            if (np.abs(repeat) >= OVERFLOW).any():
+                repeat = np.full(len(channels), math.inf)
+            elif len(read):
+                repeat = np.interp(channels, channels[read], repeat[read])
+            curves.append(repeat)
+            means.append([float(repeat.mean())])
+        pooled = pool(means)
+        whole = not np.isnan(self.touchdowns).any()
+        self.pooled = replace(pooled, variance=0.0, clean=pooled.clean and whole, disputed=False)
+        self.curve = np.mean(curves, 0, where=np.c_[pooled.good]) if any(pooled.good) else None
 
 
 class Tally:
-    def __init__(self, keys: pd.Index, curves: bool) -> None:
-        self._keys, self._curves = keys, curves
+    def __init__(self, keys: pd.Index, channels: list[float] | None) -> None:
+        self._keys, self._channels = keys, channels
         self.entries: list[Entry] = []
         self.visits: dict[int, Visit] = {}  # by row, in the order first told
         self.skipped: set[int] = set()
@@ -73,6 +79,6 @@ class Tally:
                 row = self._keys.get_loc(entry.key)
                 assert isinstance(row, int)
                 if entry.action == RESULT:
-                    self.visits.setdefault(row, Visit()).add(entry, self._curves)
+                    self.visits.setdefault(row, Visit()).add(entry, self._channels)
                 else:
                     (self.skipped if entry.action == SKIP else self.excluded).add(row)

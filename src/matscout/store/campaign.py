@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from copy import deepcopy
 from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar, Concatenate, ParamSpec, Self, TypeVar
@@ -117,7 +118,7 @@ class Campaign:
                 e.time,
                 e.action,
                 e.key,
-                e.data,
+                deepcopy(e.data),
                 e.note,
                 e.action != RETRACT and e.number not in standing,
             )
@@ -142,7 +143,8 @@ class Campaign:
     def _label(self, index: pd.Index, key: object) -> Key:
         spellings = [key, str(key).strip()]
         with suppress(ValueError):
-            spellings.append(float(str(key)))
+            # Twelve digits, so that 0.1 + 0.2 finds the key 0.3.
+            spellings += [float(str(key)), float(f"{float(str(key)):.12g}")]
         for spelling in spellings:
             if isinstance(spelling, int | float | str | np.number) and spelling in index:
                 label: Any = index[index.get_loc(spelling)]
@@ -163,7 +165,12 @@ class Campaign:
         with self._lock, self._store.exclusive() if exclusive else nullcontext():
             added: list[Entry] = []
             if self._batch is not None:
-                yield added
+                begun = len(self._batch)
+                try:
+                    yield added
+                except BaseException:
+                    del self._batch[begun:]
+                    raise
                 return
             self._batch = []
             try:
@@ -171,16 +178,17 @@ class Campaign:
                 if self._batch:
                     with self._store.exclusive():
                         self.entries()  # refuses a file that is no longer this campaign's
-                        self._written = True
                         added += self._store.append(self._batch)
+                    self._written = True
+                    self.entries()
             finally:
                 self._batch = None
 
     @locked
     def record(self, entry: Entry) -> int | None:
         """Add an entry and return its number; None for a repeated token, or inside a batch."""
-        if len(entry.note) > MAX_NOTE:
-            raise MatscoutError(f"A note holds at most {MAX_NOTE:,} characters. Shorten it.")
+        if not isinstance(entry.note, str) or len(entry.note) > MAX_NOTE:
+            raise MatscoutError(f"A note is text of at most {MAX_NOTE:,} characters. Shorten it.")
         if self._batch is not None:
             self._batch.append(entry)
             return None
