@@ -72,6 +72,32 @@ def test_a_recommendation_says_what_it_rests_on(solutions):
     assert picks.value.to_numpy() == pytest.approx(campaign.predict().value[picks.index], 1e-4)
 
 
+def test_a_cation_that_has_only_failed_is_named_as_unmeasured(solutions):
+    campaign = DiscoveryCampaign(solutions[0].loc[[17]])
+    campaign.tell("0.2BiFeO3-0.8PT", 825)
+    campaign.tell("0.8BiGaO3-0.2PT", outcome="failed")
+    assert campaign.ask().reason[17].endswith("No sample with Ga has given a value yet.")
+
+
+def test_a_failure_warns_of_a_near_twin_in_another_system():
+    guests = ["Co0.9Fe0.1", "Co0.9Mn0.1", "Co0.1Mn0.9"]
+    campaign = DiscoveryCampaign(pd.DataFrame({"formula": [f"0.5Bi({g})O3-0.5PT" for g in guests]}))
+    campaign.tell("PbTiO3", outcome="made")
+    before = campaign.predict().p_success
+    campaign.tell(0, outcome="failed")
+    kept = campaign.predict().p_success / before
+    assert kept[1] < min(0.7, kept[2] - 0.05)
+
+
+def test_a_mixture_gives_the_same_advice_in_fractions_and_in_percent(plane, tell):
+    shares = plane[0].assign(c=(1 - plane[0].a - plane[0].b).round(1)).query("c >= 0")
+    fractions, percent = (
+        tell(DiscoveryCampaign(shares * whole), plane[1], shares.index[::8]) for whole in (1, 100)
+    )
+    assert fractions.ask(3).index.equals(percent.ask(3).index)
+    assert fractions.screener().encoder.reader.mixture == ["a", "b", "c"]
+
+
 def test_tables_for_figures():
     formulas = ["0.2Bi(Fe0.1Co0.9)O3-0.8PT", "0.4Bi(Mg1/2Ti1/2)O3-0.6PT", "0.3BiScO3-0.7PT"]
     campaign = DiscoveryCampaign(pd.DataFrame({"formula": formulas}), goal="min")

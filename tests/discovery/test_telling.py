@@ -162,6 +162,26 @@ def test_names_notes_and_results_are_never_features(plane):
     assert DiscoveryCampaign(plane[0].assign(**extra), features=["a", "n"]).features == ["a", "n"]
 
 
+@pytest.mark.parametrize(
+    ("heading", "name"),
+    [("Tc (K)", "value"), ("d33_pC_N", "Tc"), ("log_rate", "rate"), ("rate std", "rate")],
+)
+def test_a_complete_column_of_results_is_no_feature(plane, heading, name):
+    table = plane[0].assign(**{heading: plane[1]})
+    assert DiscoveryCampaign(table, name=name).features == ["a", "b"]
+    assert DiscoveryCampaign(table, name=name, features=["a", heading]).features == ["a", heading]
+
+
+@pytest.mark.parametrize("heading", ["T_C", "EG", "solvent permittivity"])
+def test_a_setting_that_sounds_like_a_property_stays(plane, heading):
+    assert DiscoveryCampaign(plane[0].rename(columns={"b": heading})).features == ["a", heading]
+
+
+def test_beside_the_value_a_property_is_a_descriptor(plane):
+    table = plane[0].assign(bandgap=plane[1] / 2, value=plane[1])
+    assert DiscoveryCampaign(table).features == ["a", "b", "bandgap"]
+
+
 def test_element_columns_stay_features_whatever_they_spell():
     table = pd.DataFrame({"Tc": [0.1, None, 0.3], "No": [1, 2, 3], "Mo": [0.9, 1, 0.7]})
     assert DiscoveryCampaign(table).features == ["Tc", "Mo"]

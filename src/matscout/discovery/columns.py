@@ -28,6 +28,16 @@ _BY_NAME = {
         r"|nearest|new elements|reason|curie temperature)"
     ),
 }
+# Words of a heading that name a property of a material, rather than a way to make it.
+MEASURED = re.compile(
+    r"\b(t ?c|curie|[dgk] ?(33|31)|kp|qm|tan ?(δ|delta|d)|ε ?r?|permittivity|dielectric|band ?gap"
+    r"|eg|(conduct|resist|coerc|select)ivity|resistance|coercive|remanent|polari[sz]ation|hardness"
+    r"|magneti[sz]ation|toughness|(tensile|yield|breakdown) strength|modulus|efficiency|pce|zt"
+    r"|overpotential|p?ic50|seebeck|mobility|relative density|grain size)\b"
+)
+# T_C may be in Celsius and EG ethylene glycol, and a solvent's permittivity is known beforehand.
+_SETTING = re.compile(r"\b(t c\b|eg\b|sinter|anneal|calcin|solvent|substrate|precursor)")
+_DERIVED = r"(log ?(10)?|ln|mean|average|avg|std|sd|err|error|uncertainty|exp|obs|measured)"
 
 
 def formula_column(columns: Iterable[str]) -> str | None:
@@ -65,20 +75,26 @@ def checked_candidates(candidates: pd.DataFrame) -> pd.DataFrame:
 
 def left_out(candidates: pd.DataFrame, properties: Sequence[str]) -> dict[str, str]:
     """The columns that are no features, each with the reason."""
-    results = {_words(name) for name in properties}
+    names = "|".join(re.escape(_words(name)) for name in properties)
+    results = re.compile(rf"({_DERIVED} )?({names})( {_DERIVED})?")
+    # A file's reader has judged its headings already, with the user's word on each. And beside a
+    # column that is simply called value, a band gap is a descriptor.
+    judged = "left_out" in candidates.attrs or "value" in map(_words, candidates.columns)
     formula = formula_column(candidates.columns)
     certain, likely = {}, {}
     for name in candidates.columns.drop([formula] if formula else []):
         words, column = _words(name), candidates[name]
-        if words in results and (name in properties or name not in SYMBOLS):
+        if results.fullmatch(words) and (name in properties or name not in SYMBOLS):
             certain[name] = "it holds results"
         elif why := next((why for why, rule in _BY_NAME.items() if rule.fullmatch(words)), None):
             certain[name] = why
         elif column.dtype.kind == "M" or not column.count():
             certain[name] = "it holds dates" if column.count() else "it is empty"
+        elif not judged and is_number(column) and name not in SYMBOLS and _names_a_property(words):
+            likely[name] = "it is named like a measured property"
         elif why := _by_content(name, column):
             likely[name] = why
-    # A guess from the content gives way where nothing else would describe the candidates.
+    # A guess gives way where nothing else would describe the candidates.
     return certain | likely if len(certain) + len(likely) < candidates.shape[1] else certain
 
 
@@ -105,6 +121,10 @@ def _words(name: str) -> str:
     """A heading in lower case, without its unit or punctuation."""
     bare = re.sub(r"[(\[].*", "", name) or name
     return " ".join(re.findall(r"[^\W_]+|#", bare.lower()))
+
+
+def _names_a_property(words: str) -> bool:
+    return bool(MEASURED.search(words) and not _SETTING.search(words))
 
 
 def _by_content(name: str, column: pd.Series) -> str | None:

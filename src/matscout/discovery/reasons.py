@@ -28,7 +28,9 @@ def explain(state: State, picks: pd.DataFrame) -> dict[str, object]:
         for words, value, lower, upper in zip(expected, *forecast, strict=True):
             if np.isfinite(value):
                 words.append(f"{wanted.name} {wanted.show(value)} ({lower:.4g} to {upper:.4g})")
-    chances, new = state.chances(rows), _new_elements(state, rows)
+    chances, tried = state.chances(rows), state.tally.positions
+    measured = tried[np.isfinite(state.tally.achieved).any(axis=1)]
+    new, unmeasured = (_new_elements(state, rows, known) for known in (tried, measured))
     reasons = []
     for place, why in enumerate(picks["why"]):
         why = why or _why(
@@ -39,6 +41,8 @@ def explain(state: State, picks: pd.DataFrame) -> dict[str, object]:
             facts.append(f"{chances[place]:.0%} chance that it forms.")
         if new[place] and state.tally.samples:
             facts.append(f"No sample so far has {new[place]}.")
+        elif unmeasured[place] and len(measured):
+            facts.append(f"No sample with {unmeasured[place]} has given a value yet.")
         reasons.append(" ".join([why, *facts]))
     return columns | {
         "p_success": chances,
@@ -72,12 +76,12 @@ def _why(state: State, forecast: Floats) -> str:
     )
 
 
-def _new_elements(state: State, rows: Integers) -> list[str]:
+def _new_elements(state: State, rows: Integers, known: Integers) -> list[str]:
     compositions = state.field.compositions
     if compositions is None:
         return [""] * len(rows)
     elements, amounts = np.array(compositions.elements), compositions.amounts
-    unseen = ~(amounts[state.tally.positions] > TRACE).any(axis=0) & compositions.cations
+    unseen = ~(amounts[known] > TRACE).any(axis=0) & compositions.cations
     return [", ".join(elements[unseen & (amounts[row] > TRACE)]) for row in rows]
 
 

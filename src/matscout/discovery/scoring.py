@@ -14,7 +14,6 @@ from matscout.models.regression import Forecast
 _TINY = 1e-300
 _LEVELS = 16  # of each property, on which the region beyond a trade-off front is sampled
 _ASPIRATIONS = 256  # points of that region
-_CAUTION = 1.5
 _USE_WEIGHT = 0.25
 
 
@@ -92,24 +91,18 @@ def _log_front_gain(aims: list[tuple[Property, Forecast, Floats]], inside: Mask)
     return np.log(total)
 
 
-def log_chance(chance: Floats, solid_solution: bool) -> Floats:
-    """Along a solid solution the hoped-for gain grows with x, just as the chance falls.
-
-    A plain product would keep trying far past the solubility limit, where no value is learnt.
-    """
-    return np.log(chance) * (_CAUTION if solid_solution else 1.0)
-
-
 def log_information(classifier: Classifier, points: Points, reference: Points) -> Floats:
     """What an outcome would tell about the hidden process, after Houlsby et al. (2011).
 
-    Alone, that favours odd corners at first, so it is tempered by the use to the `reference`.
+    Alone, that favours odd corners at first, so it is tempered by the use to the `reference`. It
+    also takes a sharp boundary for a noisy one and stays beside it, which the entropy makes up for.
     """
     (means, variances), weights = classifier.hidden(points), classifier.weights
     chance = (weights @ ndtr(means / np.sqrt(1 + variances))).clip(0, 1)
     width = np.pi * np.log(2) / 2
     noise = np.sqrt(width / (variances + width)) * np.exp(-(means**2) / (2 * (variances + width)))
-    bits = (entr(chance) + entr(1 - chance)) / np.log(2) - weights @ noise
+    entropy = (entr(chance) + entr(1 - chance)) / np.log(2)
+    bits = np.maximum(entropy - weights @ noise, 1e-6)
     use = classifier.usefulness(points, reference)
-    score: Floats = np.log(np.maximum(bits, 1e-6)) + _USE_WEIGHT * np.log(use + _TINY)
+    score: Floats = np.log(bits * entropy + _TINY) + _USE_WEIGHT * np.log(use + _TINY)
     return score

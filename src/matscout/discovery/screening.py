@@ -10,7 +10,7 @@ import pandas as pd
 
 from matscout.chemistry.compositions import Compositions
 from matscout.discovery.encoding import Encoder
-from matscout.discovery.scoring import log_chance, log_gain, log_information
+from matscout.discovery.scoring import log_gain, log_information
 from matscout.discovery.settings import DiscoverySettings
 from matscout.errors import MatscoutError
 from matscout.models.arrays import Floats, Mask
@@ -21,6 +21,9 @@ from matscout.models.regression import Forecast, Regressor
 # Among plain numbers, expected improvement alone lingers on the first hill that it finds. Untried
 # categories and cations are uncertain enough to draw the search away without help.
 _BOLDNESS = 1.6
+# Along a solid solution the hoped-for gain grows with x, just as the chance falls. A plain product
+# would keep trying far past the solubility limit, where no value is learnt.
+_CAUTION = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,17 @@ class Screener:
     taken: Points  # tried or pending
     reference: Points  # stands for all candidates, where the goal is to learn the boundary
 
+    @property
+    def boldness(self) -> float:
+        """The factor on the predicted spread in expected improvement."""
+        reader = self.encoder.reader
+        return 1.0 if reader.formula or reader.categories else _BOLDNESS
+
+    @property
+    def caution(self) -> float:
+        """The power of the chance of success in the score."""
+        return _CAUTION if self.encoder.has_host else 1.0
+
     def score(self, points: Points) -> Floats:
         """A logarithm; higher is more worth trying."""
         return np.concatenate([self._score(part) for part in points.parts()])
@@ -42,10 +56,9 @@ class Screener:
     def _score(self, points: Points) -> Floats:
         if self.settings.boundary:
             return log_information(self.classifier, points, self.reference)
-        reader = self.encoder.reader
-        boldness = 1.0 if reader.formula or reader.categories else _BOLDNESS
-        gain = log_gain(self.settings.properties, self._forecasts(points), self.achieved, boldness)
-        return gain + log_chance(self.classifier.predict(points), self.encoder.has_host)
+        forecasts = self._forecasts(points)
+        gain = log_gain(self.settings.properties, forecasts, self.achieved, self.boldness)
+        return gain + self.caution * np.log(self.classifier.predict(points))
 
     def thinned(self) -> Screener:
         """With only the weightiest members: rough, but quick."""

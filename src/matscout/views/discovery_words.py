@@ -147,14 +147,20 @@ def _auto_model(view: DiscoveryView) -> str:
     factors = ["the chance of lying inside every range"] if "range" in goals else []
     if aims := len(goals) - goals.count("range"):
         factors.insert(0, "expected improvement" if aims == 1 else "expected gain in hypervolume")
-    ranking = f"the product of {listed([*factors, 'the chance of forming'])}"
-    ranking += " (capped, so that a good chance counts as a sure one)"
+    screener = view.campaign.screener()
+    if aims == 1 and "target" not in goals and screener.boldness != 1:
+        factors[0] += f" (with the predicted spread widened {screener.boldness:g}-fold)"
+    forming = "the chance of forming"
+    if screener.caution != 1:
+        forming += f" to the power {screener.caution:g}"
+    ranking = f"the product of {listed([*factors, forming])}"
     if settings.boundary:
         ranking = "what their outcome was expected to reveal about where samples form"
     return (
         f"{listed(['The chance of forming', *(p.name for p in settings.properties)])} were each "
         f"modelled from {_inputs(view)} by a weighted average of Gaussian processes. "
-        f"Recommendations were ordered by {ranking}."
+        f"Recommendations were ordered by {ranking}, with a discount for likeness to samples "
+        "that were pending or recommended in the same round."
     )
 
 
