@@ -19,7 +19,9 @@ def examples(page):
     ]
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
+)
 def test_examples_run(page, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "manual"}
