@@ -36,7 +36,7 @@ def test_a_map_from_start_to_export(run, saved, wafer):
     assert "2 had been imported before" in run("tell a.scout --file next.csv")
     assert run("tell a.scout 100 -0.007 -7e-3 mV/K --json")["data"] == {"readings": [[-7, -7]]}
     run("tell a.scout 200 -70 --note slip")
-    assert "area 200, -70" in run("retract a.scout 200")
+    assert "area 200, -70 µV/K" in run("retract a.scout 200")
     run(f"tell a.scout {picks[2]['key']} --skip")
     run("tell a.scout 341 342 --exclude")
     assert "3 of 342 areas" in run("status a.scout")

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
+from matscout.files.phrases import chance, r2_text
 from matscout.views.map_progress import nines
-from matscout.views.map_words import r2_text
 from matscout.views.marks import MAX_POINTS, thin
 from matscout.views.quantity import log_ticks, span
 from matscout.views.space_figures import unlikely_stretches
-from matscout.views.theme import chance, number, text
+from matscout.views.theme import number, text
 
 
 @given(st.text(st.sampled_from("<>&%${}/;#ab Ω\"'")))

@@ -12,6 +12,7 @@ from matscout import files
 from matscout.cli import showing
 from matscout.cli.app import AsJson, CampaignFile, app, print_json, progress
 from matscout.cli.reading import AREAS, SCAN, TABLE, reads, takes
+from matscout.files.phrases import r2_text
 
 if TYPE_CHECKING:
     from matscout.mapping.replay import Replay
@@ -141,7 +142,7 @@ def run_replay(
 
 
 def _show_step(status: MapStatus) -> None:
-    expected = showing.r2(status.expected_r2)
+    expected = r2_text(status.expected_r2, missing="")
     line = f"Measured {status.measured:,} of {status.areas:,}" + (
         expected and f", expected R² {expected}"
     )
@@ -156,5 +157,5 @@ def _against_scan(done: Replay) -> showing.Facts:
     if done.seconds is not None and done.full_seconds:
         minutes = f"{done.seconds / 60:.1f} min instead of {done.full_seconds / 60:.1f}"
         saved += f" ({minutes} on the published four-point-probe stand)"
-    true_r2 = showing.r2(done.r2)
+    true_r2 = r2_text(done.r2, missing="")
     return [("True R²", true_r2 and f"{true_r2} against the full scan"), ("Time saved", saved)]

@@ -10,6 +10,7 @@ import typer
 from matscout import files
 from matscout.cli import showing
 from matscout.cli.app import AsJson, app, print_json, progress
+from matscout.files.phrases import r2_text
 
 
 @app.command()
@@ -48,7 +49,7 @@ def papers(
         print_json({"map": mapped.summary(), "discover": found, "credits": credits})
         return
     typer.echo("Resistance of an Ir-Pd-Pt-Rh-Ru library\n")
-    showing.print_rows([*showing.map_facts(mapped.campaign), ("True R²", showing.r2(mapped.r2))])
+    showing.print_rows([*showing.map_facts(mapped.campaign), ("True R²", r2_text(mapped.r2))])
     typer.echo("\nCurie temperature of Bi(Me'Me'')O3-PbTiO3\n")
     showing.print_rows(showing.discovery_facts(search))
     typer.echo()

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from matscout.files.phrases import chance, r2_text
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -66,7 +68,7 @@ def print_candidates(campaign: DiscoveryCampaign, picks: pd.DataFrame) -> None:
                 interval = f"95% interval {number(lower)} to {number(upper)}"
                 facts.append((f"  {wanted.name}", f"{number(value, wanted.unit)} ({interval})"))
         facts += [
-            ("  Chance it forms", _percent(pick["p_success"])),
+            ("  Chance it forms", chance(pick["p_success"], missing="")),
             ("  Nearest known", pick["nearest"]),
             ("  New elements", pick["new_elements"]),
             ("  Why", pick["reason"]),
@@ -79,13 +81,6 @@ def _percent(share: float | None) -> str:
     return "" if share is None or math.isnan(share) else f"{share:.0%}"
 
 
-def r2(value: float | None) -> str:
-    """Rounded down, so that a map never looks better than it is."""
-    return (
-        "" if value is None or not math.isfinite(value) else f"{math.floor(value * 1e3) / 1e3:.3f}"
-    )
-
-
 def _simulated(settings: Any) -> Facts:
     return [("Data", "simulated")] * bool(settings.metadata.get("simulated"))
 
@@ -93,9 +88,9 @@ def _simulated(settings: Any) -> Facts:
 def map_facts(campaign: MapCampaign) -> Facts:
     status, settings = campaign.status(), campaign.settings
     state = "done, target met" if status.target_met else "done" if status.done else "not done"
-    expected = r2(status.expected_r2)
+    expected = r2_text(status.expected_r2, missing="")
     if expected and status.r2_lower is not None:
-        expected += f" (at least {r2(status.r2_lower)} with 90% confidence)"
+        expected += f" (at least {r2_text(status.r2_lower)} with 90% confidence)"
     error = status.expected_error if settings.target_error else None
     best = status.best_area if settings.goal != "map" else None
     facts = [
@@ -149,19 +144,12 @@ def discovery_facts(campaign: DiscoveryCampaign) -> Facts:
 
 
 def entry(campaign: Campaign, told: Entry) -> str:
-    """What an entry says, so that a slip shows at once."""
-    data = told.data
-    if told.action == "import":
-        return f"the import of {data['file']}, with its {len(data['records']):,} results"
+    from matscout.files.log_words import LogWords
+
     subject = "" if told.key is None else f"{campaign.noun} {told.key}"
-    if "features" in data:
+    if "features" in told.data:
         subject = f"{told.key} (not a candidate)"
-    parts = [data.get("outcome", ""), f"purity {data['purity']:g}%" if "purity" in data else ""]
-    named = {"": [v for row in data.get("readings", ()) for v in row]} | data.get("values", {})
-    for name, values in named.items():
-        shown = " ".join(f"{value:.7g}" for value in values[:6]) + " ..." * (len(values) > 6)
-        parts.append(f"{name} {shown}".strip())
-    return ", ".join(filter(None, [subject, *(parts if any(parts) else [told.action])]))
+    return ", ".join(filter(None, [subject, LogWords(campaign).of(told.action, told.data)]))
 
 
 def print_inspection(found: Inspection) -> None:

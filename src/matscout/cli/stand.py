@@ -9,6 +9,7 @@ import typer
 
 from matscout.cli.app import AsJson, CampaignFile, app, print_json, progress
 from matscout.errors import MatscoutError
+from matscout.files.phrases import r2_text
 
 if TYPE_CHECKING:
     from matscout.mapping.campaign import MapCampaign
@@ -32,7 +33,7 @@ def _open_map(path: Path) -> MapCampaign:
 
 
 def _progress_of(status: MapStatus) -> str:
-    accuracy = "" if status.expected_r2 is None else f", expected R² {status.expected_r2:.3f}"
+    accuracy = "" if status.expected_r2 is None else f", expected R² {r2_text(status.expected_r2)}"
     return f"{status.measured} of {status.areas} areas measured{accuracy}"
 
 

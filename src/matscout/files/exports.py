@@ -15,6 +15,7 @@ from matscout.files.cells import read_cells
 from matscout.files.headings import parse_heading
 from matscout.files.imports import has_news, units_of
 from matscout.files.options import Options
+from matscout.files.phrases import with_unit
 from matscout.files.writing import write_table
 from matscout.store.campaign import RESULT, Campaign
 
@@ -43,7 +44,7 @@ def write_sheet(
 ) -> Path:
     """A sheet to fill in and import. Unasked, it replaces only one with nothing left to import."""
     path, units = Path(path), units_of(campaign)
-    blanks = [_with_unit(name, unit) for name, unit in units.items()] + ["note"]
+    blanks = [with_unit(name, unit) for name, unit in units.items()] + ["note"]
     if campaign.kind == "map":
         mapping = cast("MapCampaign", campaign)
         described = _areas(mapping, picks[["x", "y"]] if {"x", "y"} <= set(picks) else picks)
@@ -86,10 +87,6 @@ def _headings(path: Path) -> list[str]:
         return [*read_cells(path, Options()).rows, []][0]
     except MatscoutError:
         return []
-
-
-def _with_unit(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name
 
 
 def _keyed(frame: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +143,7 @@ def _discovery(campaign: DiscoveryCampaign) -> pd.DataFrame:
             columns |= part | {"source": source, "property": name, "unit": unit}
         else:
             labels = [name, f"{name} lower", f"{name} upper"]
-            columns |= {_with_unit(n, unit): v for n, v in zip(labels, part.values(), strict=True)}
+            columns |= {with_unit(n, unit): v for n, v in zip(labels, part.values(), strict=True)}
             columns[f"{name} source"] = source
     columns |= {
         "p_success": predicted["p_success"],
@@ -209,6 +206,6 @@ def _repeats(data: dict[str, Any], units: dict[str, str]) -> list[dict[str, Any]
     values = data.pop("values", {})
     judged = {"outcome": data.pop("outcome", None), "purity (%)": data.pop("purity", None)}
     shared = data.pop("features", {}) | judged
-    headings = [_with_unit(name, unit) for name, unit in units.items()]
+    headings = [with_unit(name, unit) for name, unit in units.items()]
     repeats = list(zip_longest(*(values.get(name, [None]) for name in units)))
     return [shared | dict(zip(headings, repeat, strict=True)) for repeat in repeats]

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 
 import pandas as pd
 
+from matscout.files.phrases import r2_text
 from matscout.mapping.campaign import MapCampaign
 from matscout.mapping.replay import true_r2
 from matscout.mapping.survey import BAD, OUT_OF_RANGE
@@ -31,12 +32,12 @@ class Audit:
     best_shortfall: float | None  # from the true best, as a share of the range
 
     def __str__(self) -> str:
-        expected = "" if self.expected_r2 is None else f" (expected: {self.expected_r2:.3f})"
+        expected = "" if self.expected_r2 is None else f" (expected: {r2_text(self.expected_r2)})"
         lines = [
             f"Audit: it would have stopped after {self.stopped_after} of {self.scanned} areas. "
             f"{self.reason}",
-            f"That map's true R² was {self.r2:.3f}{expected}, and 95% of its areas were within "
-            f"{self.error:.1%}.",
+            f"That map's true R² was {r2_text(self.r2)}{expected}, and 95% of its areas were "
+            f"within {self.error:.1%}.",
         ]
         if not math.isnan(self.coverage):
             lines.append(f"Its 95% intervals held {self.coverage:.0%} of the later measurements.")

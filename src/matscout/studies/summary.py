@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from matscout.files.phrases import r2_text
 
 HEADINGS = {
     "library": "Library",
@@ -70,18 +73,14 @@ def _of_pools(runs: pd.DataFrame) -> dict[str, Any]:
 
 def for_people(summary: pd.DataFrame) -> pd.DataFrame:
     """With headings in words, and figures rounded to what they can tell."""
-    patterns = dict.fromkeys(("median_r2", "lowest_r2"), "{:.3f}")
-    patterns |= dict.fromkeys(("mean_experiments", "standard_error", "gain"), "{:.1f}")
+    patterns = dict.fromkeys(("mean_experiments", "standard_error", "gain"), "{:.1f}")
     patterns |= dict.fromkeys(("median_areas", "median_experiments"), "{:g}")
     patterns |= dict.fromkeys(("reached", "false_claims"), "{:.0f}")
     patterns |= {"time_saved": "{:.0%}", "cpu_seconds": "{:.2f}"}
-    # Rounded down, so that a map that missed its target never seems to have met it.
-    floored = {
-        name: np.floor(summary[name] * 1e3) / 1e3 for name in summary.filter(like="_r2").columns
-    }
-    summary = summary.assign(**floored)
+    formats: dict[object, Callable[[Any], str]] = {"median_r2": r2_text, "lowest_r2": r2_text}
+    formats |= {name: pattern.format for name, pattern in patterns.items()}
     text = {
-        HEADINGS[str(name)]: column.map(patterns.get(str(name), "{}").format, na_action="ignore")
+        HEADINGS[str(name)]: column.map(formats.get(name, str), na_action="ignore")
         for name, column in summary.items()
     }
     return pd.DataFrame(text, dtype=object).fillna("–")

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import plotly.graph_objects as go
 
+from matscout.files.phrases import chance
 from matscout.views import marks
 from matscout.views.discovery_view import DiscoveryView
 from matscout.views.quantity import Quantity, span
@@ -27,7 +28,6 @@ from matscout.views.theme import (
     MUTED,
     ORANGE,
     RED,
-    chance,
     dot,
     new_figure,
     shorten,

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from matscout.discovery.columns import formula_column
+from matscout.files.phrases import chance
 from matscout.views.marks import hover
 from matscout.views.quantity import Quantity
-from matscout.views.theme import chance
 
 if TYPE_CHECKING:
     from matscout.discovery.campaign import DiscoveryCampaign

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
+from matscout.files.phrases import counted, r2_text
 from matscout.mapping import best, paper
 from matscout.version import __version__
 from matscout.views.map_progress import forecasts
 from matscout.views.map_view import MapView
 from matscout.views.page import Fact, Table
-from matscout.views.theme import counted, listed
+from matscout.views.theme import listed
 
 PAPER = "Thelen et al., Digital Discovery (2023), doi:10.1039/d3dd00125c"
 KERNELS = {
@@ -18,13 +17,6 @@ KERNELS = {
     "se": "squared exponential",
     "rq": "rational quadratic",
 }
-
-
-def r2_text(r2: float | None) -> str:
-    """Rounded down, so that 0.9496 never reads as a target of 0.95 met, nor 0.9996 as perfect."""
-    if r2 is None or not math.isfinite(r2):
-        return "–"
-    return f"{math.floor(round(r2 * 1000, 6)) / 1000:.3f}"
 
 
 def _target(view: MapView) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from matscout.files.phrases import chance
 from matscout.models.arrays import Floats
 from matscout.views import marks
 from matscout.views.discovery_view import DiscoveryView
@@ -20,7 +21,6 @@ from matscout.views.theme import (
     INK,
     ORANGE,
     VALUE_SCALE,
-    chance,
     dot,
     new_figure,
     text,

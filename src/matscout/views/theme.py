@@ -8,6 +8,9 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from matscout.files.phrases import chance as chance
+from matscout.files.phrases import counted as counted
+
 INK, MUTED, GRID, FAINT = "#1c2733", "#5c6b7a", "#e6eaee", "#b9c2cb"
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -98,10 +101,6 @@ def number(value: float | None, digits: int = 3) -> str:
     return f"{value:,.{decimals}f}"
 
 
-def with_unit(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name
-
-
 def new_figure(x_title: str = "", y_title: str = "") -> go.Figure:
     return go.Figure(
         layout={
@@ -120,16 +119,5 @@ def dot(
     return {"color": colour, "size": size, "symbol": symbol, "line": {"color": edge, "width": 1}}
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def chance(share: float | None) -> str:
-    """In percent. A model is never certain, so rounding must not make it look so."""
-    if share is None or math.isnan(share):
-        return "–"
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"

@@ -9,24 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from matscout.files.imports import units_of
 from matscout.files.ledger import IMPORT
+from matscout.files.log_words import LogWords
 from matscout.mapping.campaign import MapCampaign
-from matscout.mapping.readings import OVERFLOW
-from matscout.store.campaign import RESULT, RETRACT
+from matscout.store.campaign import RETRACT
 from matscout.store.entries import Key
-from matscout.views.theme import counted
 from matscout.web.folder import AnyCampaign
-
-_READINGS_SHOWN = 6
-_ACTIONS = {
-    "reserve": "reserved",
-    "skip": "cannot be measured",
-    "exclude": "left out of the map",
-    "run": "a run started",
-    "check": "the run checked a known area",
-    "audit": "the run would have stopped here, and went on to audit",
-}
 
 
 @dataclass(frozen=True)
@@ -86,16 +74,15 @@ def describe_picks(campaign: AnyCampaign, picks: pd.DataFrame) -> list[Described
 
 def describe_entries(campaign: AnyCampaign) -> list[Logged]:
     """The whole log, oldest first."""
-    log, units = campaign.log(), units_of(campaign)
+    log, words = campaign.log(), LogWords(campaign)
     keys = list(dict.fromkeys(log["key"].dropna()))
     names = {item.key: item.name for item in describe(campaign, keys)}
-    has_curves = isinstance(campaign, MapCampaign) and bool(campaign.settings.channels)
     return [
         Logged(
             number=row["entry"],
             time=row["time"],
             name=names.get(row["key"], ""),
-            what=_what(row["action"], row["data"], units, has_curves),
+            what=words.of(row["action"], row["data"]),
             note=row["note"],
             retracted=row["retracted"],
             can_retract=not row["retracted"]
@@ -104,29 +91,3 @@ def describe_entries(campaign: AnyCampaign) -> list[Logged]:
         )
         for row in log.reset_index().to_dict("records")
     ]
-
-
-def _what(action: str, data: dict[str, Any], units: dict[str, str], has_curves: bool) -> str:
-    if action == RETRACT:
-        return f"retracted entry {data['entry']}"
-    if action == IMPORT:
-        return f"imported {data['file']}, with {counted(len(data['records']), 'result')}"
-    if action != RESULT:
-        return _ACTIONS.get(action, action)
-    if has_curves:
-        return f"a curve of {len(data['readings'][0]):,} points"
-    if "readings" in data:
-        return _numbers([value for row in data["readings"] for value in row], *units.values())
-    parts = [data["outcome"]] if data.get("outcome", "unknown") != "unknown" else []
-    parts += [f"{name} {_numbers(v, units[name])}" for name, v in data.get("values", {}).items()]
-    parts += [f"{data['purity']:g}% pure"] if "purity" in data else []
-    return ", ".join(parts) + " (history)" * bool(data.get("history"))
-
-
-def _numbers(values: list[float], unit: str) -> str:
-    words = [
-        "missing" if math.isnan(v) else "over range" if abs(v) >= OVERFLOW else f"{v:.7g}"
-        for v in values[:_READINGS_SHOWN]
-    ]
-    more = f"and {len(values) - len(words):,} more" if len(values) > len(words) else ""
-    return " ".join(filter(None, ["; ".join(words), unit, more]))

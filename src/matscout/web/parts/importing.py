@@ -13,7 +13,7 @@ from nicegui import ui
 from matscout import files
 from matscout.files.columns import listed
 from matscout.files.ledger import Imported
-from matscout.views.theme import counted
+from matscout.files.phrases import counted
 from matscout.web.folder import AnyCampaign
 from matscout.web.parts.reading import Reading
 from matscout.web.parts.upload import Drop
