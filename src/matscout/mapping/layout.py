@@ -68,7 +68,9 @@ class Layout:
         known = self.composition
         both: Floats = np.stack([self.smooth_composition if self.has_positions else known, known])
         both = (both - known.mean(0)) / known.std(0)
-        return both @ _principal_axes(both[1]) if both.shape[2] > MAX_COMPONENTS else both
+        if both.shape[2] > MAX_COMPONENTS:
+            both = both @ _principal_axes(both[1])
+        return both
 
     @cached_property
     def depth(self) -> Floats:

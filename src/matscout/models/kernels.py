@@ -21,14 +21,16 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
 
 def correlation(kernel: Kernel, squares: Floats, alpha: float = 1.0) -> Floats:
     """`alpha` shapes the rational quadratic ("rq"); "se" is the squared exponential."""
-    if kernel == "se":
-        return np.exp(-0.5 * squares)
-    if kernel == "rq":
-        return np.exp(-alpha * np.log1p(squares / (2 * alpha)))
+    result: Floats
+    if kernel in ("se", "rq"):
+        result = np.exp(
+            -0.5 * squares if kernel == "se" else -alpha * np.log1p(squares / 2 / alpha)
+        )
+        return result
     # Negated, and then in place, to pass over large arrays as few times as possible.
     minus_r = np.sqrt(squares)
     minus_r *= -np.sqrt(3 if kernel == "matern32" else 5)
-    result: Floats = np.exp(minus_r)
+    result = np.exp(minus_r)
     if kernel == "matern32":
         result *= np.subtract(1, minus_r, out=minus_r)
     else:
@@ -38,11 +40,14 @@ def correlation(kernel: Kernel, squares: Floats, alpha: float = 1.0) -> Floats:
 
 def slope(kernel: Kernel, squares: Floats, alpha: float = 1.0) -> Floats:
     """The derivative of `correlation` by the squared distance."""
+    result: Floats
     if kernel == "se":
-        return -0.5 * np.exp(-0.5 * squares)
-    if kernel == "rq":
-        return -0.5 * np.exp(-(alpha + 1) * np.log1p(squares / (2 * alpha)))
-    if kernel == "matern32":
-        return -1.5 * np.exp(-np.sqrt(3 * squares))
-    r = np.sqrt(5 * squares)
-    return -5 / 6 * (1 + r) * np.exp(-r)
+        result = -0.5 * np.exp(-0.5 * squares)
+    elif kernel == "rq":
+        result = -0.5 * np.exp(-(alpha + 1) * np.log1p(squares / (2 * alpha)))
+    elif kernel == "matern32":
+        result = -1.5 * np.exp(-np.sqrt(3 * squares))
+    else:
+        r = np.sqrt(5 * squares)
+        result = -5 / 6 * (1 + r) * np.exp(-r)
+    return result
