@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import matscout
 from matscout.cli import app
+from matscout.store.entries import Entry
 
 
 @pytest.fixture
@@ -44,6 +45,13 @@ def test_a_map_from_start_to_export(run, saved, wafer):
     assert rows.query("source == 'measured'")["value"].sort_values().tolist() == [-7, -6, -5]
     assert rows.query("flag == 'excluded'").index.tolist() == [1, 2, 3, 9, 341, 342]
     assert run("export a.scout --log").count("slip") == 1
+
+
+def test_the_status_says_so_after_a_run_on_a_simulated_stand(run):
+    run("map new a.scout --grid disc:30:5")
+    assert "simulated" not in run("status a.scout")
+    matscout.open("a.scout").record(Entry("run", None, {"stand": {"simulated": True}}))
+    assert "simulated" in run("status a.scout")
 
 
 def test_every_option_reaches_the_campaign(run):

@@ -70,6 +70,14 @@ def test_the_methods_say_what_was_done_and_left_out(measure):
     assert "had not reached its stop" in words and "90%" not in words
 
 
+def test_the_methods_name_what_else_steered_the_picks(library, measure):
+    early, later = measure(*library, 5), measure(*library, 12)
+    assert "beside a measured one" not in methods_paragraph(early)
+    assert "travel" not in methods_paragraph(later)
+    later.record(Entry("run", None, {"stand": {}}))
+    assert "travel, except for up to three beside a measured one" in methods_paragraph(later)
+
+
 def test_the_methods_make_no_claim_for_a_spent_budget(measure):
     words = methods_paragraph(measure(*simulate_library("noisy", 0), 8, budget=8, target_r2=0.99))
     assert "stopped without being sure of its target, R² of 0.99" in words

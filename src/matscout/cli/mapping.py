@@ -12,6 +12,7 @@ from matscout import files
 from matscout.cli import showing
 from matscout.cli.app import AsJson, CampaignFile, app, print_json, progress
 from matscout.cli.reading import AREAS, SCAN, TABLE, reads, takes
+from matscout.files.origins import is_simulated
 from matscout.files.phrases import r2_text
 
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ def run_replay(
 
         write_report(done.campaign, report, replay=done)
     if as_json:
-        simulated = bool(done.campaign.settings.metadata.get("simulated"))
+        simulated = is_simulated(done.campaign)
         print_json(done.summary() | {"simulated": simulated, "report": report})
     else:
         written = [("Report", str(report))] * bool(report)

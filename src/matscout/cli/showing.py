@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
+from matscout.files.origins import is_simulated
 from matscout.files.phrases import chance, r2_text
 
 if TYPE_CHECKING:
@@ -81,8 +82,8 @@ def _percent(share: float | None) -> str:
     return "" if share is None or math.isnan(share) else f"{share:.0%}"
 
 
-def _simulated(settings: Any) -> Facts:
-    return [("Data", "simulated")] * bool(settings.metadata.get("simulated"))
+def _simulated(campaign: Campaign) -> Facts:
+    return [("Data", "simulated")] * is_simulated(campaign)
 
 
 def map_facts(campaign: MapCampaign) -> Facts:
@@ -94,7 +95,7 @@ def map_facts(campaign: MapCampaign) -> Facts:
     error = status.expected_error if settings.target_error else None
     best = status.best_area if settings.goal != "map" else None
     facts = [
-        *_simulated(settings),
+        *_simulated(campaign),
         ("State", f"{state}. {status.reason}"),
         ("Measured", f"{status.measured:,} of {status.areas:,} areas"),
         ("Expected R²", expected and f"{expected}, {status.scale} scale"),
@@ -122,7 +123,7 @@ def discovery_facts(campaign: DiscoveryCampaign) -> Facts:
         outcomes += f", {unjudged:,} with a value only"
     best = ": ".join(filter(None, [status.best_label, number(status.best_value, unit)]))
     facts = [
-        *_simulated(campaign.settings),
+        *_simulated(campaign),
         ("State", f"{'done' if status.done else 'not done'}. {status.reason}"),
         ("Goal", status.goal),
         ("Tried", f"{status.tried:,} ({outcomes})"),

@@ -12,7 +12,7 @@ from matscout.stand.touchdowns import Touchdowns
 from matscout.store.campaign import RESULT
 from matscout.store.entries import Entry, Key
 
-RUN, CHECK, UNFINISHED = "run", "check", "unfinished"
+CHECK, UNFINISHED = "check", "unfinished"
 MORE_WANTED = "more_wanted"  # in a result's details: the area was not finished with it
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from matscout.errors import MatscoutError
+from matscout.files.origins import RUN
 from matscout.mapping.campaign import MapCampaign
 from matscout.mapping.readings import as_touchdowns
 from matscout.mapping.status import MapStatus
@@ -89,7 +90,7 @@ class Loop:
         self._finished = True
 
     def _work(self, stand: dict[str, Any], unfinished: list[Key]) -> Iterator[Step]:
-        self._campaign.record(Entry(journal.RUN, None, {"stand": stand}))
+        self._campaign.record(Entry(RUN, None, {"stand": stand}))
         yield Rest()
         if self._check_wafer:
             yield from self._recognise_wafer(unfinished)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import plotly.graph_objects as go
 
 from matscout.errors import MatscoutError
+from matscout.files.origins import is_simulated
 from matscout.store.campaign import Campaign
 from matscout.views import discovery_panels, map_panels
 from matscout.views.discovery_view import DiscoveryView
@@ -30,19 +31,12 @@ def view_of(campaign: Campaign, replay: Any = None) -> View:
     return DiscoveryView(cast("DiscoveryCampaign", campaign), replay)
 
 
-def is_simulated(view: View) -> bool:
-    """Whether the data were made up from the start, or any came from a simulated stand."""
-    runs = (entry for entry in view.campaign.entries() if entry.action == "run")
-    on_simulator = any(run.data.get("stand", {}).get("simulated") for run in runs)
-    return on_simulator or bool(view.campaign.settings.metadata.get("simulated"))
-
-
 def panels_of(view: View, area: object = None, pair: str | None = None) -> list[Panel]:
     if isinstance(view, MapView):
         found = map_panels.map_panels(view, area)
     else:
         found = discovery_panels.discovery_panels(view, pair)
-    simulated = is_simulated(view)
+    simulated = is_simulated(view.campaign)
     return [replace(panel, simulated=simulated) for panel in found]
 
 

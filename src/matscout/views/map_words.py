@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from matscout.files.origins import stand_runs
 from matscout.files.phrases import counted, r2_text
-from matscout.mapping import best, paper
+from matscout.mapping import best, paper, twins
 from matscout.version import __version__
 from matscout.views.map_progress import forecasts
 from matscout.views.map_view import MapView
@@ -142,7 +143,11 @@ def _modelled(view: MapView) -> str:
 
 
 def _auto_model(view: MapView) -> str:
-    choice = "by how much they lower the whole map's variance, and a few to gauge its scatter"
+    choice = "by how much they lower the whole map's variance"
+    if stand_runs(view.campaign):
+        choice += ", weighed against the probe's travel"
+    if view.status.measured >= twins.FIRST_TURN:
+        choice += ", except for up to three beside a measured one, which gauge the map's scatter"
     if view.campaign.settings.goal != "map":
         choice = f"by expected improvement towards {_target(view)}, after an even start"
     return (
@@ -180,7 +185,7 @@ def _handling(view: MapView) -> str:
         "bad": "at {} the measurement was rejected and a prediction is given instead",
         "skipped": "{} could not be measured",
         "excluded": "the user excluded {}",
-        "out of range": "the map and its R² leave out {} found or inferred to be over range",
+        "out of range": "the map and its R² leave out {} found or inferred to be out of range",
     }
     parts = [w.format(counted(flags[flag], "area")) for flag, w in phrases.items() if flag in flags]
     sentence = "; ".join(parts)
@@ -199,7 +204,10 @@ def _outcome(view: MapView) -> str:
     elif not status.target_met:
         sentences.append(f"The campaign stopped without being sure of its target, {_target(view)}.")
     elif settings.goal == "map":
-        sentences.append(f"The model was 90% sure of the target, {_target(view)}.")
+        sentences.append(
+            f"The model was 90% sure of the target, {_target(view)}, after each of the last two "
+            "areas."
+        )
     else:
         sentences.append(
             f"The model put the chance of an area better by over {best.MARGIN:.0%} of the range of "

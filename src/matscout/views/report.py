@@ -5,9 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from matscout.files.origins import is_simulated
 from matscout.store.campaign import Campaign
 from matscout.views import summary
-from matscout.views.catalogue import is_simulated, panels, panels_of, view_of
+from matscout.views.catalogue import panels, panels_of, view_of
 from matscout.views.page import Block, Chart, Text, check_page_name, write_page
 from matscout.views.saving import WIDTH, save_all
 
@@ -32,7 +33,7 @@ def write_report(campaign: Campaign, path: str | Path, replay: Any = None) -> Pa
         summary.title(campaign),
         blocks,
         subtitle=" · ".join([*origin, view.status.reason]),
-        banner=SIMULATED if is_simulated(view) else "",
+        banner=SIMULATED if is_simulated(view.campaign) else "",
     )
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from matscout.files.origins import is_simulated
 from matscout.store.campaign import Campaign
-from matscout.views.catalogue import View, is_simulated, view_of
+from matscout.views.catalogue import View, view_of
 from matscout.views.discovery_words import discovery_facts, discovery_methods, discovery_tables
 from matscout.views.map_view import MapView
 from matscout.views.map_words import map_facts, map_methods, map_tables
@@ -39,4 +40,4 @@ def tables_of(view: View) -> list[Table]:
 
 def methods_of(view: View) -> str:
     paragraph = map_methods(view) if isinstance(view, MapView) else discovery_methods(view)
-    return f"These data are simulated. {paragraph}" if is_simulated(view) else paragraph
+    return f"These data are simulated. {paragraph}" if is_simulated(view.campaign) else paragraph

@@ -6,8 +6,9 @@ from functools import partial
 
 from nicegui import ui
 
+from matscout.files.origins import is_simulated
 from matscout.stand import control
-from matscout.views.catalogue import is_simulated, view_of
+from matscout.views.catalogue import view_of
 from matscout.views.page import Fact
 from matscout.views.summary import facts_of
 from matscout.web.folder import AnyCampaign
@@ -35,7 +36,7 @@ class Summary:
         mood = "met" if getattr(status, "target_met", False) else "over" if status.done else ""
         # Until it is done, a discovery's reason only repeats one of the numbers.
         reason = status.reason if status.done or campaign.kind == "map" else ""
-        return facts_of(view), reason, mood, is_simulated(view)
+        return facts_of(view), reason, mood, is_simulated(view.campaign)
 
     def show(self, computed: tuple[list[Fact], str, str, bool]) -> None:
         found, reason, mood, simulated = computed
