@@ -18,12 +18,12 @@ from matscout.models.classification import Classifier
 from matscout.models.covariance import Points
 from matscout.models.regression import Forecast, Regressor
 
-# Among plain numbers, expected improvement alone lingers on the first hill that it finds. Untried
-# categories and cations are uncertain enough to draw the search away without help.
-_BOLDNESS = 1.6
+# Among plain numbers, expected improvement alone lingers on the first hill that it finds. Among
+# categories alone it does the opposite, and tours every untried one.
+_BOLDNESS_IN_NUMBERS, _BOLDNESS_IN_CATEGORIES = 1.6, 0.6
 # Along a solid solution the hoped-for gain grows with x, just as the chance falls. A plain product
 # would keep trying far past the solubility limit, where no value is learnt.
-_CAUTION = 2.0
+_CAUTION = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,9 @@ class Screener:
     def boldness(self) -> float:
         """The factor on the predicted spread in expected improvement."""
         reader = self.encoder.reader
-        return 1.0 if reader.formula or reader.categories else _BOLDNESS
+        if reader.formula or (reader.numbers and reader.categories):
+            return 1.0
+        return _BOLDNESS_IN_CATEGORIES if reader.categories else _BOLDNESS_IN_NUMBERS
 
     @property
     def caution(self) -> float:

@@ -149,7 +149,7 @@ def _auto_model(view: DiscoveryView) -> str:
         factors.insert(0, "expected improvement" if aims == 1 else "expected gain in hypervolume")
     screener = view.campaign.screener()
     if aims == 1 and "target" not in goals and screener.boldness != 1:
-        factors[0] += f" (with the predicted spread widened {screener.boldness:g}-fold)"
+        factors[0] += f" (at {screener.boldness:g} times the predicted spread)"
     forming = "the chance of forming"
     if screener.caution != 1:
         forming += f" to the power {screener.caution:g}"
