@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from libraries import step
 from measuring import table
-from scipy.interpolate import griddata
+from scipy.interpolate import RBFInterpolator
 
 from matscout import MapCampaign
 from matscout.mapping.replay import true_r2
@@ -18,10 +18,7 @@ SEEDS = range(10)
 
 def interpolated_r2(places: np.ndarray, curves: np.ndarray, seed: int) -> float:
     known = np.random.default_rng(seed).permutation(len(places))[: len(places) // 4]
-    linear, nearest = (
-        griddata(places[known], curves[known], places, m) for m in ("linear", "nearest")
-    )
-    error = np.where(np.isnan(linear), nearest, linear) - curves
+    error = RBFInterpolator(places[known], curves[known], kernel="linear")(places) - curves
     return 1 - (error**2).mean() / curves.var(0).mean()
 
 

@@ -140,8 +140,7 @@ class BayBE(Peer):
         self.objective = NumericalTarget("value").to_objective()
 
     def merit(self, rows, values):
-        # A fresh campaign each step, because the stand-in for a failure changes with the data.
-        recommender = BotorchRecommender(acquisition_function="PSTD" if self.mapping else None)
+        recommender = BotorchRecommender(acquisition_function="PSTD")
         self.campaign = Campaign(self.space, self.objective, recommender)
         self.campaign.add_measurements(self.table.iloc[rows].assign(value=values))
         untried = self.table.drop(index=rows)

@@ -1,4 +1,4 @@
-"""Experiments to a top result and time a step, beside scikit-learn, BoTorch and BayBE."""
+"""Experiments to a top result and time a step, beside scikit-learn and BoTorch."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from peer_contest import OURS, beside, compete
 from peer_protocol import MOST_EXPERIMENTS
 from peer_runs import STARTS, pool_cases
 
-POOL_PEERS = ("scikit-learn", "BoTorch", "BayBE")
+POOL_PEERS = ("scikit-learn", "BoTorch")
 
 
 def _pool_table(results: pd.DataFrame) -> str:

@@ -66,11 +66,12 @@ class Layout:
     def descriptors(self) -> Floats:
         """(2, areas, up to MAX_COMPONENTS): standardised composition, smoothed and as measured."""
         known = self.composition
-        both: Floats = np.stack([self.smooth_composition if self.has_positions else known, known])
+        both = np.stack([self.smooth_composition if self.has_positions else known, known])
         both = (both - known.mean(0)) / known.std(0)
-        if both.shape[2] > MAX_COMPONENTS:
-            both = both @ _principal_axes(both[1])
-        return both
+        reduced: Floats = (
+            both @ _principal_axes(both[1]) if both.shape[2] > MAX_COMPONENTS else both
+        )
+        return reduced
 
     @cached_property
     def depth(self) -> Floats:
