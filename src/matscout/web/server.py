@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import socket
 import threading
 import webbrowser
@@ -70,7 +69,7 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
+        cause = (error.strerror or str(error)).partition(" (while attempting")[0]
         raise MatscoutError(
             f"Matscout cannot listen on {host}, port {port} ({cause}).\n"
             "If it is running already, use that page. Otherwise choose another --port or --host."

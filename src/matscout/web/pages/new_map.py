@@ -12,6 +12,7 @@ from matscout.errors import MatscoutError
 from matscout.files.curves import read_channels
 from matscout.files.typed import typed_keys
 from matscout.mapping.campaign import MapCampaign
+from matscout.views.map_words import KERNELS
 from matscout.views.theme import HEIGHT
 from matscout.web.folder import Folder
 from matscout.web.pages.new_campaign import CommonOptions, Maker, naming_card
@@ -43,12 +44,7 @@ _AIMS = {
     "max": "Find the area with the highest value",
     "min": "Find the area with the lowest value",
 }
-_KERNELS = {
-    "matern52": "Matérn 5/2",
-    "matern32": "Matérn 3/2",
-    "se": "Squared exponential",
-    "rq": "Rational quadratic",
-}
+_KERNELS = {kernel: name.capitalize() for kernel, name in KERNELS.items()}
 
 
 class NewMap:
