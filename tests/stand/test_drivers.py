@@ -13,7 +13,7 @@ import pytest
 
 import matscout
 from matscout import MapCampaign, MatscoutError
-from matscout.files import import_results
+from matscout.files import export, import_results
 from matscout.stand.check import check
 from matscout.stand.safety import Stranded
 from matscout.stand.simulator.bench import CONTACT_Z, THERMAL_VOLTS, TRAVEL_Z
@@ -300,6 +300,18 @@ def test_a_run_goes_on_in_the_unit_that_an_import_brought(rig, tmp_path):
     import_results(campaign, tmp_path / "first.csv")
     matscout.run(campaign, rig(wafer=(areas, ohms)).probe(), check_wafer=False)
     assert campaign.predict()["value"].tolist() == pytest.approx([2000, 4000], rel=0.005)
+
+
+def test_an_import_after_a_run_is_converted_and_the_export_says_simulated(rig, tmp_path):
+    areas, ohms = row_of(2.0, 4.0)
+    campaign = MapCampaign(areas, budget=1)
+    matscout.run(campaign, rig(wafer=(areas, ohms)).probe())
+    left = campaign.ask().index[0]
+    (tmp_path / "rest.csv").write_text(f"area,R (mΩ)\n{left},3000\n", encoding="utf-8")
+    import_results(campaign, tmp_path / "rest.csv")
+    assert campaign.predict()["value"][left] == pytest.approx(3)
+    export(campaign, tmp_path / "map.json")
+    assert '"simulated": true' in (tmp_path / "map.json").read_text(encoding="utf-8")
 
 
 def test_a_measured_area_that_was_skipped_later_is_not_touched_again(plain_probe):

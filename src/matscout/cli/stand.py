@@ -10,6 +10,7 @@ import typer
 from matscout.cli.app import AsJson, CampaignFile, app, print_json, progress
 from matscout.errors import MatscoutError
 from matscout.files.phrases import r2_text
+from matscout.stand import require_instruments
 
 if TYPE_CHECKING:
     from matscout.mapping.campaign import MapCampaign
@@ -133,6 +134,7 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Serve a simulated meter and stage on loopback ports, until Ctrl-C."""
+    require_instruments()
     from matscout.stand.simulator.bench import Bench, parse_faults
     from matscout.stand.simulator.library import load_library
     from matscout.stand.simulator.server import SimulatedStand

@@ -15,6 +15,7 @@ from matscout.files.cells import read_cells
 from matscout.files.headings import parse_heading
 from matscout.files.imports import has_news, units_of
 from matscout.files.options import Options
+from matscout.files.origins import is_simulated
 from matscout.files.phrases import with_unit
 from matscout.files.writing import write_table
 from matscout.store.campaign import RESULT, Campaign
@@ -67,7 +68,8 @@ def write_sheet(
 def describe(campaign: Campaign) -> dict[str, Any]:
     settings = asdict(cast("MapCampaign | DiscoveryCampaign", campaign).settings)
     settings.pop("channels", None)
-    return {"kind": campaign.kind, "entries": campaign.revision} | settings
+    simulated = {"simulated": True} if is_simulated(campaign) else {}
+    return {"kind": campaign.kind, "entries": campaign.revision} | simulated | settings
 
 
 def export_table(campaign: Campaign, *, log: bool = False, curves: bool = False) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from matscout.files.history import History
 from matscout.files.joining import join, off_the_areas
 from matscout.files.ledger import Imported, Ledger, Record, earlier_imports, fact
 from matscout.files.options import Options
+from matscout.files.origins import stand_runs
 from matscout.files.results import as_told, readings_of
 from matscout.files.roles import read_map_table
 from matscout.files.sites import Sites, read_sites
@@ -81,11 +82,13 @@ def has_news(campaign: Campaign, path: Path) -> bool:
 
 
 def units_of(campaign: Campaign) -> dict[str, str]:
-    """By property. One that was given no unit takes that of the first file that had one."""
+    """By property. One that was given no unit takes that of the first file or stand with one."""
     settings = cast("MapCampaign | DiscoveryCampaign", campaign).settings
     units = {wanted.name: wanted.unit for wanted in getattr(settings, "properties", [settings])}
     for data in earlier_imports(campaign):
         units = {name: unit or data["units"].get(name, "") for name, unit in units.items()}
+    for stand in stand_runs(campaign):
+        units = {name: unit or stand.get("unit", "") for name, unit in units.items()}
     return units
 
 

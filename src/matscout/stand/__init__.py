@@ -21,9 +21,13 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module 'matscout.stand' has no attribute {name!r}")
 
 
+def require_instruments() -> None:
+    require_extra("instruments", "serial", "pyvisa", "pyvisa_py")
+
+
 def connect(settings: str | Path) -> FourPointProbe:
     """The stand that a settings file describes. Use it in a `with` block."""
-    require_extra("instruments", "serial", "pyvisa", "pyvisa_py")
+    require_instruments()
     from matscout.files.settings import read_settings
     from matscout.stand.four_point import FourPointProbe
     from matscout.stand.settings import StandSettings

@@ -19,7 +19,7 @@ from matscout.stand.probe import Touchdown
 from matscout.stand.ranging import Ohmmeter
 from matscout.stand.safety import Stranded, parked_afterwards, uninterrupted
 from matscout.stand.settings import StandSettings
-from matscout.stand.sheet import per_ohm
+from matscout.stand.sheet import UNITS, per_ohm
 
 MAX_READINGS = 2500  # what a 2400 takes at once
 SIMULATED = "SIMULATED"  # the serial number of the simulated meters
@@ -73,6 +73,7 @@ class FourPointProbe:
             "meter": self.meter.identity,
             "stage": self.stage.identity,
             "simulated": self.simulated,
+            "unit": UNITS[self.settings.film.quantity],
             "settings": self.settings.model_dump(mode="json", exclude_none=True),
         }
 
