@@ -44,7 +44,9 @@ class Auto(State):
             return None
         results = Results(
             points.take(tally.positions[rows]),
-            *(numbers[rows, column] for numbers in (tally.values, tally.repeats, tally.variances)),
+            tally.values[rows, column],
+            tally.repeats[rows, column],
+            tally.variances[rows, column],
             doubtful=tally.failed[rows],  # the value may be that of another phase
         )
         prior, sought = prior_of(encoder, property_prior), self.settings.properties[column].sought
@@ -63,7 +65,7 @@ class Auto(State):
         regressor = self.regressors[column]
         value, lower, upper = np.hstack(
             [
-                value_and_interval(regressor and regressor.predict(part), len(part))
+                value_and_interval(regressor.predict(part) if regressor else None, len(part))
                 for part in self.field.points.take(rows).parts()
             ]
         )
@@ -99,7 +101,7 @@ class Auto(State):
             expected = np.r_[self.tally.positions[awaiting], expected]
         rows, scores = self._contenders
         if count == 1 and not len(expected):
-            chosen = scores.argmax(keepdims=True)
+            chosen = np.array([scores.argmax()])
         else:
             few = shortlist(scores, _SHORTLIST)
             points = self.field.points.take(np.r_[rows[few], expected[-_MOST_PENDING:]])

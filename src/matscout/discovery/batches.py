@@ -17,7 +17,8 @@ def shortlist(scores: Floats, size: int) -> Integers:
         return order
     head = size // 4
     gaps = np.geomspace(1, len(order) - size + 1, size - head).astype(int) - 1
-    return order[np.arange(size) + np.r_[np.zeros(head, int), gaps]]
+    rows: Integers = order[np.arange(size) + np.r_[np.zeros(head, int), gaps]]
+    return rows
 
 
 def spread_out(doubts: Sequence[Doubt], scores: Floats, count: int) -> list[int]:

@@ -69,7 +69,7 @@ class Catalogue:
 
     def remember(self, row: Row, key: Key | None = None) -> Key:
         """The key of a sample from outside the candidates, the same for all its spellings."""
-        identity = tuple(self._identity(name, row[name]) for name in self.candidates)
+        identity = tuple(self._identity(name, row[name]) for name in self.candidates.columns)
         if key is None:
             key = self.label(row)
             while key in self.candidates.index or (
@@ -93,7 +93,8 @@ class Catalogue:
                 matches &= np.isclose(column, wanted, 1e-7, 1e-12 * self._size[name], True)
             else:
                 matches &= (column == value).to_numpy()
-        missing = [name for name in self.candidates if name not in row and name not in self._fixed]
+        names = self.candidates.columns
+        missing = [name for name in names if name not in row and name not in self._fixed]
         found = np.unique(self.original[matches])
         if len(found) == 1 or (len(found) and not missing):
             key: Key = self.candidates.index[found[:1]].tolist()[0]
@@ -103,7 +104,7 @@ class Catalogue:
                 f"{self.label(row) or 'That sample'} matches {len(found) or 'no'} candidates. Give "
                 f"its {', '.join(missing[:6])} as well, or the candidate's key."
             )
-        row = {name: (self._fixed | row)[name] for name in self.candidates}
+        row = {name: (self._fixed | row)[name] for name in names}
         self._check_plausible(row)
         return self.remember(row)
 

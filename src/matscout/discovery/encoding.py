@@ -51,7 +51,9 @@ class Reader:
         data = [known.reindex(table[name]).to_numpy(float) for name, known in self.symbols.items()]
         blocks = {PLAIN: plain, SYMBOL: np.hstack([plain[:, :0], *data])}
         # Hashes need no list of categories, so every chunk of a large space agrees on them.
-        codes = [pd.util.hash_array(table[name].to_numpy(object)) for name in self.categories]
+        codes: list[Integers] = [
+            pd.util.hash_array(table[name].to_numpy(object)) for name in self.categories
+        ]
         if self.chemistry and compositions is not None:
             numbers, system = self.chemistry.read(compositions)
             blocks |= numbers

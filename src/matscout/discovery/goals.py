@@ -45,7 +45,8 @@ class Property:
         if self.goal == "range":
             return -np.abs(values - np.clip(values, *self.window))
         if self.target is not None:
-            return -np.abs(values - self.target)
+            closeness: Floats = -np.abs(values - self.target)
+            return closeness
         return values if self.goal == "max" else -values
 
     def at_least(self, merit: Floats) -> tuple[Floats, Floats]:

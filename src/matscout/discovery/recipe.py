@@ -29,7 +29,8 @@ class Recipe:
         start, self.drawn = self.drawn, self.drawn + columns
         if self._draws is None:
             return np.full((1, columns), median)
-        return median * factor ** self._draws[:, start : self.drawn].clip(-3, 3)
+        drawn: Floats = median * factor ** self._draws[:, start : self.drawn].clip(-3, 3)
+        return drawn
 
     def columns(self, role: str) -> int:
         return int((self.encoder.roles == role).sum())
@@ -75,7 +76,8 @@ class Recipe:
         )
 
     def _each(self, value: Floats | float) -> Floats:
-        return np.zeros(self._count) + np.ravel(value)
+        each: Floats = np.zeros(self._count) + np.ravel(value)
+        return each
 
 
 def prior_of(encoder: Encoder, write: Callable[[Recipe], Members]) -> Prior:

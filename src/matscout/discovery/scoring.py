@@ -23,7 +23,8 @@ def log_improvement(z: Floats) -> Floats:
     log_tail = np.log1p(-far * np.sqrt(np.pi / 2) * erfcx(far / np.sqrt(2)))
     log_tail -= 0.5 * (z**2 + np.log(2 * np.pi))
     # The excess at z is that at -z, plus z.
-    return np.where(z > 0, np.log(np.maximum(z, _TINY) + np.exp(log_tail)), log_tail)
+    excess: Floats = np.where(z > 0, np.log(np.maximum(z, _TINY) + np.exp(log_tail)), log_tail)
+    return excess
 
 
 def log_gain(
@@ -50,7 +51,7 @@ def log_gain(
         merit = wanted.merit(values)
         # Until a sample is inside every range, any that gets there is progress.
         counting = merit[inside & np.isfinite(merit)]
-        best = counting.max() if len(counting) else np.nanmin(merit)
+        best = float(counting.max() if len(counting) else np.nanmin(merit))
         total = total + _log_single_gain(wanted, forecast, best, boldness)
     return total
 
@@ -61,7 +62,9 @@ def _log_single_gain(wanted: Property, forecast: Forecast, best: float, boldness
         # Once the target is hit exactly, the aim is to come very near it again.
         miss = -best or 1e-3 * (abs(wanted.target or 0) or forecast.warp.spread)
         levels = -miss * np.array([1 / 6, 1 / 2, 5 / 6])
-        return np.log(forecast.chance_between(*wanted.at_least(levels)).mean(axis=0) + _TINY)
+        chances = forecast.chance_between(*wanted.at_least(levels))
+        gain: Floats = np.log(chances.mean(axis=0) + _TINY)
+        return gain
     low, high = wanted.at_least(np.array(best))
     z = -forecast.standardised(low) if np.isfinite(low) else forecast.standardised(high)
     return np.log(forecast.spread) + log_improvement(z / boldness)
@@ -75,7 +78,7 @@ def _log_front_gain(aims: list[tuple[Property, Forecast, Floats]], inside: Mask)
     levels, chances = [], []
     for aim, forecast, column in aims:
         merit = aim.merit(column)
-        low, high = np.nanmin(merit), np.nanmax(merit)
+        low, high = float(np.nanmin(merit)), float(np.nanmax(merit))
         span = high - low or abs(high) or 1.0
         top = min(high + span / 2, 0) if aim.goal == "target" else high + span / 2
         levels.append(low + (top - low) * (np.arange(_LEVELS) + 0.5) / _LEVELS)
@@ -88,7 +91,8 @@ def _log_front_gain(aims: list[tuple[Property, Forecast, Floats]], inside: Mask)
     total = np.full(chances[0].shape[1], _TINY)
     for step in steps[unreached][:_ASPIRATIONS]:
         total += np.prod([chance[i] for chance, i in zip(chances, step, strict=True)], axis=0)
-    return np.log(total)
+    gain: Floats = np.log(total)
+    return gain
 
 
 def log_information(classifier: Classifier, points: Points, reference: Points) -> Floats:

@@ -68,11 +68,11 @@ class Screener:
         return replace(self, regressors=regressors, classifier=self.classifier.thinned())
 
     def _forecasts(self, points: Points) -> list[Forecast | None]:
-        return [regressor and regressor.predict(points) for regressor in self.regressors]
+        return [regressor.predict(points) if regressor else None for regressor in self.regressors]
 
     def describe(self, points: Points) -> dict[str, Floats]:
         """Each property with its interval, and the chance of success."""
-        columns = {}
+        columns: dict[str, Floats] = {}
         for number, forecast in enumerate(self._forecasts(points)):
             names = self.settings.columns(number)
             columns |= dict(zip(names, value_and_interval(forecast, len(points)), strict=True))

@@ -53,7 +53,9 @@ class Field:
         mixed_in = amounts[: self.candidates][solution.x[: self.candidates] > 0] > 0
         common = mixed_in.all(axis=0) & (solution.host is not None)
         if len(mixed_in) and mixed_in[:, ~common].any(axis=1).all():
-            amounts = np.where((amounts[:, ~common] > 0).any(axis=1)[:, None] & common, 0, amounts)
+            amounts = np.where(
+                (amounts[:, ~common] > 0).any(axis=1, keepdims=True) & common, 0, amounts
+            )
         patterns, pattern_of = distinct_rows(amounts > 0)
         names = np.array(["-".join(np.array(guest.elements)[held]) for held in patterns], object)
         first = amounts[np.arange(len(amounts)), (amounts > 0).argmax(axis=1)]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -57,7 +59,7 @@ def leaders(state: State) -> Integers:
 
 def samples(state: State) -> pd.DataFrame:
     tally, names = state.tally, [wanted.name for wanted in state.settings.properties]
-    columns = {
+    columns: dict[Hashable, object] = {
         "label": state.field.labels(tally.positions),
         "outcome": [sample.outcome for sample in tally.samples],
         **dict(zip(["value", *names[1:]], tally.values.T, strict=True)),

@@ -108,7 +108,10 @@ class Doubt:
     @cached_property
     def _variances(self) -> Floats:
         explained = np.einsum("mnq,mnq->mq", self.explained, self.explained)
-        return np.maximum(self.members.variance(self.points) - explained + self.level**2, 1e-12)
+        left: Floats = np.maximum(
+            self.members.variance(self.points) - explained + self.level**2, 1e-12
+        )
+        return left
 
     def shared_with(self, row: int) -> Floats:
         """For each point, the share of its variance that knowing one of them would remove."""
@@ -116,7 +119,8 @@ class Doubt:
         covariance = self.members.between(self.points.take(one), self.points)
         covariance -= self.explained[:, :, one].swapaxes(1, 2) @ self.explained
         shared = (covariance[:, 0] + self.level[:, one] * self.level).clip(0)
-        return self.weights @ (shared**2 / (self._variances * self._variances[:, one]))
+        share: Floats = self.weights @ (shared**2 / (self._variances * self._variances[:, one]))
+        return share
 
 
 def with_diagonal(covariance: Floats, diagonal: Floats) -> Floats:

@@ -28,8 +28,8 @@ class Results:
     doubtful: Mask  # (n,)
 
     def take(self, rows: Integers) -> Results:
-        columns = self.values, self.repeats, self.variances, self.doubtful
-        return Results(self.points.take(rows), *(column[rows] for column in columns))
+        numbers = self.values[rows], self.repeats[rows], self.variances[rows]
+        return Results(self.points.take(rows), *numbers, self.doubtful[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ class Regressor:
         rng = np.random.default_rng(seed)
         count = len(results.values)
         some = results.take(learning_rows(count, rng))
-        draws = rng.standard_normal((48 if count < MANY else 24, prior.size))
+        draws: Floats = rng.standard_normal((48 if count < MANY else 24, prior.size))
         warp = _likeliest_warp(prior.members(draws), some, warps_for(results.values), sought)
         draws, weights = sample(
             lambda moved: _condition(prior.members(moved), some, warp).log_evidence,

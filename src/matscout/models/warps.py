@@ -35,7 +35,10 @@ class Warp:
         with np.errstate(over="ignore"):
             z = np.sign(warped) * np.expm1(np.log1p(powers * np.abs(warped)) / powers)
             plain = self.centre + self.spread * z
-            return self.log_sign * np.exp(self.log_sign * plain) if self.log_sign else plain
+            values: Floats = (
+                self.log_sign * np.exp(self.log_sign * plain) if self.log_sign else plain
+            )
+            return values
 
     def slope(self, values: Floats) -> Floats:
         z = self._standard(values)

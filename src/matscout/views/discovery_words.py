@@ -5,12 +5,13 @@ from __future__ import annotations
 import pandas as pd
 
 from matscout.discovery.columns import formula_column
+from matscout.files.phrases import chance, counted
 from matscout.version import __version__
 from matscout.views.discovery_view import DiscoveryView
 from matscout.views.page import Fact, Table
 from matscout.views.quantity import Quantity
 from matscout.views.space_figures import promising
-from matscout.views.theme import chance, counted, listed, number, shorten
+from matscout.views.theme import listed, number, shorten
 
 PAPER = "Balachandran et al., Nature Communications 9, 1668 (2018)"
 MAX_LISTED_FEATURES = 12
