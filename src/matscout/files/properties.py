@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from matscout.chemistry.formula import is_formula
+from matscout.discovery.columns import MEASURED
 from matscout.files.columns import Column, Table, listed
 from matscout.files.headings import plain
 from matscout.files.numbers import is_fault, is_missing
@@ -16,12 +17,6 @@ _CONDITION = re.compile(
     r"\b(sinter|anneal|calcin|firing|fired|poling|mill|dwell|hold|ramp|soak|heating|cooling|growth"
     r"|deposition|synthesis|reaction|dop(ant|ing)|additive|excess)"
     r"|\b(time|duration|pressure|year|content|amount|load(ing)?|[xy]|ph)$"
-)
-_MEASURED = re.compile(
-    r"\b(t ?c|curie|[dgk] ?(33|31)|kp|qm|tan ?(δ|delta|d)|ε ?r?|permittivity|dielectric|band ?gap"
-    r"|eg|(conduct|resist|coerc|select)ivity|resistance|coercive|remanent|polari[sz]ation|hardness"
-    r"|magneti[sz]ation|toughness|(tensile|yield|breakdown) strength|modulus|efficiency|pce|zt"
-    r"|overpotential|p?ic50|seebeck|mobility|relative density|grain size)\b"
 )
 
 
@@ -37,7 +32,7 @@ def seems_measured(table: Table, column: Column) -> bool:
     """Named as a property is, or with gaps: what describes a candidate is known beforehand."""
     if column.role or not column.is_numeric:
         return False
-    if _MEASURED.search(plain(column.heading.name)):
+    if MEASURED.search(plain(column.heading.name)):
         # Beside a column that is simply called value, a band gap is a descriptor.
         return not any(other.heading.role == "value" for other in table.having("value"))
     gaps = any(is_missing(cell) or is_fault(cell) for cell in set(column.cells))

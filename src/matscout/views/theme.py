@@ -8,9 +8,6 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from matscout.files.phrases import chance as chance
-from matscout.files.phrases import counted as counted
-
 INK, MUTED, GRID, FAINT = "#1c2733", "#5c6b7a", "#e6eaee", "#b9c2cb"
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
