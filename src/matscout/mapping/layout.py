@@ -93,7 +93,7 @@ class Layout:
         if self.size <= EVEN_AREAS:
             return self.shuffled
         sample = self.shuffled[:SAMPLE]
-        even = sample[farthest_first(self.places[sample], EVEN_AREAS, [0])]
+        even = sample[_farthest_first(self.places[sample], EVEN_AREAS)]
         return np.concatenate([even, self.shuffled[~np.isin(self.shuffled, even)]])
 
     def distances(self, row: int) -> Floats:
@@ -113,15 +113,13 @@ class Layout:
         return np.asarray(KDTree(self.places[rows]).query(self.places)[0])
 
 
-def farthest_first(points: Floats, count: int, taken: list[int]) -> list[int]:
-    """`taken`, continued to `count` indices by always adding the point farthest from the rest."""
-    chosen = list(taken)
-    nearest = squared_distances(points, points[chosen]).min(1).round(9)
-    nearest[chosen] = -1
+def _farthest_first(points: Floats, count: int) -> list[int]:
+    """From the first point on, always the one farthest from those before it."""
+    chosen, nearest = [0], np.full(len(points), np.inf)
     while len(chosen) < min(count, len(points)):
-        chosen.append(int(nearest.argmax()))
         nearest = np.minimum(nearest, squared_distances(points, points[chosen[-1:]])[:, 0].round(9))
         nearest[chosen[-1]] = -1
+        chosen.append(int(nearest.argmax()))
     return chosen
 
 

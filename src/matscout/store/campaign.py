@@ -62,7 +62,6 @@ class Campaign:
         self._entries: list[Entry] = []
         self._live: list[Entry] = []
         self._batch: list[Entry] | None = None
-        self._written = True
         self._prepare()
 
     def _prepare(self) -> None:
@@ -96,9 +95,12 @@ class Campaign:
     @locked
     def entries(self) -> list[Entry]:
         """The entries that stand, oldest first, with those that other programs have added."""
-        if self.path is None and not self._written:
-            return self._live  # nothing else can write to a campaign in memory
-        self._written = False
+        # Nothing else writes to a campaign in memory, and `batch` reads back its own entries.
+        if self.path or not self._entries:
+            self._read_fresh()
+        return self._live
+
+    def _read_fresh(self) -> None:
         if fresh := self._store.entries_after(self._entries[-1] if self._entries else None):
             self._entries += fresh
             withdrawn = {entry.data["entry"] for entry in fresh if entry.action == RETRACT}
@@ -107,7 +109,6 @@ class Campaign:
                 for entry in self._live + fresh
                 if entry.action != RETRACT and entry.number not in withdrawn
             ]
-        return self._live
 
     @locked
     def log(self) -> pd.DataFrame:
@@ -179,8 +180,7 @@ class Campaign:
                     with self._store.exclusive():
                         self.entries()  # refuses a file that is no longer this campaign's
                         added += self._store.append(self._batch)
-                    self._written = True
-                    self.entries()
+                    self._read_fresh()
             finally:
                 self._batch = None
 

@@ -143,20 +143,19 @@ class Store:
         with self._transaction(write=True):
             yield
 
-    def still_holds(self, last: Entry | None) -> bool:
+    def _still_holds(self, database: sqlite3.Connection, last: Entry | None) -> bool:
         """Whether the file is the one that was read, and not another campaign or an older copy."""
-        with self._transaction() as database:
-            if last is None:
-                query, expected = "SELECT created FROM campaign WHERE ? = 0", self.created
-            else:
-                query, expected = "SELECT time FROM log WHERE number = ?", last.time
-            found = database.execute(query, (last.number if last else 0,)).fetchone()
-        return bool(found == (expected,))
+        if last is None:
+            found, expected = database.execute("SELECT created FROM campaign"), self.created
+        else:
+            found = database.execute("SELECT time FROM log WHERE number = ?", (last.number,))
+            expected = last.time
+        return bool(found.fetchall() == [(expected,)])
 
     def entries_after(self, last: Entry | None) -> list[Entry]:
         number = last.number if last else 0
         with self._transaction() as database:
-            if self.path and not self.still_holds(last):
+            if self.path and not self._still_holds(database, last):
                 raise MatscoutError(f"{self.path} was replaced by another file. Open it again.")
             rows = database.execute("SELECT * FROM log WHERE number > ? ORDER BY number", (number,))
             with self._decoding():
